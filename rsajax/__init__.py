@@ -1,0 +1,1 @@
+"""Rational Speech Acts models of color reference games, on JAX and Flax."""

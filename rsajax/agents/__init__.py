@@ -1,0 +1,1 @@
+"""Networks composed with the math: decoding, alternatives and pragmatic listeners."""

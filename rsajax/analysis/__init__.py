@@ -1,0 +1,1 @@
+"""Labeled tables, fits to responses, statistics, figures and reports."""

@@ -1,0 +1,1 @@
+"""The commands: absl flags and process-wide JAX settings."""

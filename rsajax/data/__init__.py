@@ -1,0 +1,1 @@
+"""Corpora, tokens, batches and downloads, in NumPy."""

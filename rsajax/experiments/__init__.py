@@ -1,0 +1,1 @@
+"""Experiments, and the workdirs that hold them."""
