@@ -1,0 +1,30 @@
+"""Rational Speech Acts on tables of natural logs, under `jit`, `vmap` and `grad`.
+
+Every table is `[..., U, S]`, utterances by states: a listener sums to one over `S` and a speaker
+over `U`. `-inf` is false, and a distribution with nothing to choose from is all `-inf`, so padding
+with `-inf` changes nothing.
+"""
+
+from rsajax.rsa.agents import (
+    literal_listener,
+    literal_speaker,
+    pragmatic_listener,
+    pragmatic_speaker,
+)
+from rsajax.rsa.logspace import marginalize, normalize, safe_log
+from rsajax.rsa.recursion import FixedPoint, Levels, fixed_point, levels, recurse
+
+__all__ = [
+    "FixedPoint",
+    "Levels",
+    "fixed_point",
+    "levels",
+    "literal_listener",
+    "literal_speaker",
+    "marginalize",
+    "normalize",
+    "pragmatic_listener",
+    "pragmatic_speaker",
+    "recurse",
+    "safe_log",
+]
