@@ -1,0 +1,82 @@
+"""Colors as people write them: hex and CSS."""
+
+import colorsys
+import re
+import reprlib
+from collections.abc import Iterable
+
+from rsajax.errors import UserError
+
+RGB = tuple[float, float, float]
+
+_HEX = re.compile(r"#([0-9a-f]{3})f?|#([0-9a-f]{6})(?:ff)?|([0-9a-f]{6})")
+_FUNCTION = re.compile(r"(rgb|hsl|color)a? ?\((?: ?srgb )?(.*)\)")
+_NUMBER = re.compile(r"([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d{1,3})?)(%|deg|°)?")
+# What a bare number is divided by: three channels, then opacity.
+_SCALES = {"rgb": (255, 255, 255, 1), "hsl": (360, 100, 100, 1), "color": (1, 1, 1, 1)}
+_MAX_LENGTH = 200
+
+
+def parse(color: str) -> RGB:
+    """RGB in 0-1 from a CSS name, #rgb, #rrggbb, rgb(), hsl() or color(srgb), in any letter case.
+
+    >>> parse("#f00"), parse("Navy") == parse("rgb(0, 0, 128)"), parse("hsl(120, 100%, 25%)")
+    ((1.0, 0.0, 0.0), True, (0.0, 0.5, 0.0))
+    """
+    text = " ".join(color.lower().split()) if isinstance(color, str) else ""
+    if match := _HEX.fullmatch(text):
+        digits = match[2] or match[3] or "".join(2 * digit for digit in match[1])
+        red, green, blue = bytes.fromhex(digits)
+        return red / 255, green / 255, blue / 255
+    if len(text) <= _MAX_LENGTH and (match := _FUNCTION.fullmatch(text)):
+        return _from_function(match[1], match[2], color)
+
+    from matplotlib.colors import CSS4_COLORS
+
+    if named := CSS4_COLORS.get(re.sub(r"[ _-]", "", text)):
+        return parse(str(named))
+    raise _not_a_color(color)
+
+
+def to_hex(rgb: Iterable[float]) -> str:
+    """The nearest #rrggbb to RGB in 0-1.
+
+    >>> to_hex((1.0, 0.5, 0.0))
+    '#ff8000'
+    """
+    return "#" + bytes(round(255 * min(max(float(value), 0), 1)) for value in rgb).hex()
+
+
+def _from_function(function: str, arguments: str, color: str) -> RGB:
+    parts = re.findall(r"[^ ,;/]+", arguments.replace(" %", "%"))
+    numbers = [number for part in parts if (number := _NUMBER.fullmatch(part))]
+    if len(numbers) != len(parts) or len(parts) not in (3, 4):
+        raise _not_a_color(color)
+    values = [
+        float(number[1]) / (100 if number[2] == "%" else scale)
+        for number, scale in zip(numbers, _SCALES[function], strict=False)
+    ]
+    if function == "hsl":
+        values[0] %= 1
+    # CSS reads rgb(0.2, 0.4, 0.8) as all but black, which nobody who writes it means.
+    levels = numbers[1:3] if function == "hsl" else numbers[:3]
+    bare = [float(number[1]) for number in levels if not number[2]]
+    fractions = function != "color" and len(bare) == len(levels) and max(bare) <= 1
+    if (fractions and any(level % 1 for level in bare)) or not all(0 <= v <= 1 for v in values):
+        raise UserError(
+            f"{color!r} is off the scale; rgb() takes 0-255, hsl() degrees and two percentages, "
+            "and color(srgb r g b) 0-1."
+        )
+    if values[3:] not in ([], [1]):
+        raise UserError(f"{color!r} is partly transparent; give the color as it was seen, opaque.")
+    first, second, third = values[:3]
+    return (
+        colorsys.hls_to_rgb(first, third, second) if function == "hsl" else (first, second, third)
+    )
+
+
+def _not_a_color(color: object) -> UserError:
+    return UserError(
+        f"{reprlib.repr(color)} is not a color; write hex (#2f6fd0), a CSS name (navy), "
+        "rgb(47, 111, 208) or hsl(216, 63%, 50%)."
+    )

@@ -1,0 +1,158 @@
+"""Colors in Context (Monroe, Hawkins, Goodman and Potts 2017), and other files in its format.
+
+A row is a chat message. It repeats its round's three colors in HSL, the listener's pick first.
+"""
+
+import dataclasses
+import functools
+import hashlib
+import math
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from rsajax import colors
+from rsajax.data import download, folders, simple, splits
+from rsajax.data.rounds import SPLITS, Reading, Rounds
+from rsajax.data.table import Table, from_file, plain
+from rsajax.errors import UserError
+
+FILE_NAME = "filteredCorpus.csv"
+URLS = (
+    "https://raw.githubusercontent.com/futurulus/colors-in-context/"
+    f"2e7b830668cd039830154e7e8f211c6d4415d30f/behavioralAnalysis/humanOutput/{FILE_NAME}",
+    "https://raw.githubusercontent.com/forkunited/ltprg/"
+    f"4e40d3571d229023df0f845c68643024e04bc202/examples/games/csv/color/{FILE_NAME}",
+)
+BLOB_ID = "871b11253963fbf2c7d38b90bee879737b5522e6"  # git's id for the authors' file
+CONTENT_DIGEST = ""  # of any faithful copy: see `content_digest`
+FIRST_GAMES = ("1124-1", "2641-2", "5913-4")  # of train, dev and test
+SEPARATOR = " ~ "  # between a round's messages
+
+_SLOTS = ("click", "alt1", "alt2")
+_STATUSES = ("target", "distr1", "distr2")
+_ROLES = ("speaker", "listener")
+_SCALES = {"ColH": 360, "ColS": 100, "ColL": 100}
+_COLUMNS = (
+    *("gameid", "roundNum", "role", "contents"),
+    *(slot + field for slot in _SLOTS for field in ("Status", *_SCALES)),
+)
+_PLAIN_COLUMNS = frozenset(map(plain, _COLUMNS))
+
+
+def is_column(name: str) -> bool:
+    return name in _PLAIN_COLUMNS
+
+
+def load() -> Reading:
+    """The published corpus, from the data folder, where it is downloaded if absent."""
+    path = folders.data_dir() / FILE_NAME
+    if not path.exists():
+        download.fetch(URLS, path, is_intact=_is_the_authors_file)
+    try:
+        reading = read(from_file(path, is_column))
+    except UserError as error:
+        raise download.damaged(path) from error
+    if content_digest(reading.rounds) != CONTENT_DIGEST and not _is_the_authors_file(path):
+        raise download.damaged(path)
+    return reading
+
+
+def read(table: Table) -> Reading:
+    table.require(*_COLUMNS)
+    games = table.column("gameid", _filled)
+    numbers = table.column("roundNum", _number, float)
+    # Rounds are numbered in order of first appearance.
+    round_of = pd.DataFrame({0: games, 1: numbers}).groupby([0, 1], sort=False).ngroup().to_numpy()
+    first = np.unique(round_of, return_index=True)[1]
+    hsl, clicked = _colors(table)
+    if (differs := (hsl != hsl[first][round_of]).any((1, 2))).any():
+        raise table.error(
+            differs, "an earlier row has this gameid and roundNum but other colors; renumber one."
+        )
+
+    messages = table.column("contents", simple.utterance)
+    role = table.column("role", functools.partial(_one_of, _ROLES), int)
+    spoken = (role == _ROLES.index("speaker")) & (messages != "")
+    said: dict[int, list[str]] = {}
+    for index, message in zip(round_of[spoken].tolist(), messages[spoken], strict=True):
+        said.setdefault(index, []).append(message)
+    if not said:
+        raise UserError(f"{table.source} has no speaker's message; check its role and contents.")
+    kept = sorted(said)
+    rows = first[kept]
+    rounds = Rounds(
+        utterances=np.array([SEPARATOR.join(said[index]) for index in kept], object),
+        colors=colors.hsl_to_rgb(hsl[rows]).astype(np.float32),
+        present=np.ones((len(rows), len(_SLOTS)), bool),
+        game=games[rows],
+        condition=table.column("condition", str.lower)[rows],
+        choice=clicked[rows],
+    )
+    split = table.column("split", splits.parse)[rows]
+    if (split == "").all():
+        split = _standard_split(rounds.game)
+    silent = len(first) - len(kept)
+    note = f"Left out {silent:,} of {len(first):,} rounds for having no message from the speaker."
+    return Reading(rounds, split, (note,) if silent else ())
+
+
+def content_digest(rounds: Rounds) -> str:
+    """A digest that copies of a corpus share, however they quote or escape punctuation."""
+    letters = re.sub(r"[^a-z\0]+", "", "\0".join(rounds.utterances).lower())
+    return dataclasses.replace(rounds, utterances=np.array([letters], object)).digest
+
+
+def _colors(table: Table) -> tuple[np.ndarray, np.ndarray]:
+    """HSL in 0-1 [N, 3, 3] with the target first, and the place there of the clicked color [N]."""
+    status = functools.partial(_one_of, _STATUSES)
+    places = np.stack([table.column(slot + "Status", status, np.int32) for slot in _SLOTS], 1)
+    if (repeated := (np.sort(places) != np.arange(len(_SLOTS))).any(1)).any():
+        raise table.error(
+            repeated, "a status is repeated; give one each of target, distr1, distr2."
+        )
+    hsl = np.empty((len(table), len(_SLOTS), 3))
+    for slot, place in zip(_SLOTS, places.T, strict=True):
+        for channel, (field, scale) in enumerate(_SCALES.items()):
+            values = table.column(slot + field, functools.partial(_number, most=scale), float)
+            hsl[np.arange(len(table)), place, channel] = values / scale
+    return hsl, places[:, 0]
+
+
+def _standard_split(games: np.ndarray) -> np.ndarray:
+    """The published split if these are the published games in their order, and blanks if not."""
+    starts = [int((games == game).argmax()) for game in FIRST_GAMES]
+    if games[0] != FIRST_GAMES[0] or not starts[0] < starts[1] < starts[2]:
+        return np.full(len(games), "", object)
+    return np.repeat(np.array(SPLITS, object), np.diff([*starts, len(games)]))
+
+
+def _is_the_authors_file(path: Path) -> bool:
+    data = path.read_bytes()
+    blob = hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False)
+    return blob.hexdigest() == BLOB_ID
+
+
+def _filled(text: str) -> str:
+    if not text:
+        raise UserError("the cell is empty; fill it in.")
+    return text
+
+
+def _one_of(options: tuple[str, ...], text: str) -> int:
+    if text.lower() not in options:
+        raise UserError(f"{text[:30]!r} is not known; write {' or '.join(options)}.")
+    return options.index(text.lower())
+
+
+def _number(text: str, *, most: float = math.inf) -> float:
+    try:
+        # No value here reaches a thousand, so a comma is a decimal one.
+        if 0 <= (value := float(text.replace(",", "."))) <= most:
+            return value
+    except ValueError:
+        pass
+    limits = "0 or more" if most == math.inf else f"from 0 to {most}"
+    raise UserError(f"{text[:30]!r} does not fit; write a number, {limits}.")

@@ -1,0 +1,106 @@
+"""The simple format: a row a round, with an utterance, a target and distractors."""
+
+import math
+import re
+
+import numpy as np
+
+from rsajax.data import css, splits, tokens
+from rsajax.data.rounds import MAX_COLORS, NO_CHOICE, Reading, Rounds, own_games
+from rsajax.data.table import Table, plain
+from rsajax.errors import UserError
+
+_DISTRACTOR = re.compile(r"distract[oe]r(\d{0,9})")
+_NAMED = ("utterance", "target", "game", "condition", "split", "choice")
+# How spreadsheets, R, pandas and people mark a color that is not there.
+_BLANK = {"", "-", "na", "n/a", "#n/a", "<na>", "nan", "none", "null"}
+_ABSENT = (math.nan,) * 3
+
+
+def is_column(name: str) -> bool:
+    return name in _NAMED or bool(_DISTRACTOR.fullmatch(name))
+
+
+def read(table: Table) -> Reading:
+    numbered = {n: int(match[1] or 0) for n in table.names if (match := _DISTRACTOR.fullmatch(n))}
+    slots = ["target", *(sorted(numbered, key=numbered.__getitem__) or ["distractor1"])]
+    table.require("utterance", *slots)
+    if len(slots) > MAX_COLORS:
+        raise UserError(
+            f"{table.source} is past the limit of {MAX_COLORS} colors a round; drop distractors."
+        )
+    notes = []
+    if unused := [name for name in table.names if name and not is_column(name)]:
+        notes.append(f"Columns that are not used: {', '.join(unused)}.")
+    utterances = table.column("utterance", utterance)
+    if (silent := utterances == "").all():
+        raise UserError(f"{table.source} has no utterances; fill in its utterance column.")
+    if silent.any():
+        notes.append(
+            f"Left out {silent.sum():,} of {len(table):,} rows for having no utterance "
+            f"(the first is row {table.rows[silent][0]})."
+        )
+        table, utterances = table[~silent], utterances[~silent]
+
+    colors = np.stack([table.column(slot, _color, np.float32) for slot in slots], 1)
+    present = ~np.isnan(colors[..., 0])
+    if not present[:, 0].all():
+        raise table.error(~present[:, 0], "no target; give its color, or delete the row.")
+    if (alone := present.sum(1) < 2).any():
+        raise table.error(alone, "no distractor; give at least one, or delete the row.")
+    picked = _picked(table, slots, colors)
+
+    # Close the gaps that blank distractors leave.
+    order = np.argsort(~present, axis=1, kind="stable")[:, : present.sum(1).max()]
+    index = np.arange(len(table))[:, None], order
+    choice = np.where(picked.any(1), picked[index].argmax(1), NO_CHOICE)
+    rounds = Rounds(
+        utterances=utterances,
+        colors=np.nan_to_num(colors[index]),
+        present=present[index],
+        game=_games(table),
+        condition=table.column("condition", str.lower),
+        choice=choice.astype(np.int32),
+    )
+    return Reading(rounds, table.column("split", splits.parse), tuple(notes))
+
+
+def utterance(text: str) -> str:
+    """The text of a cell, refused now if it is too long, while its row can still be named."""
+    if len(text) > tokens.MAX_TOKENS // 4:
+        tokens.tokenize(text)
+    return text
+
+
+def _color(text: str) -> css.RGB:
+    return _ABSENT if text.lower() in _BLANK else css.parse(text)
+
+
+def _picked(table: Table, slots: list[str], colors: np.ndarray) -> np.ndarray:
+    """bool [N, S]: the colors that the choice names, by value or by column. None if it is blank."""
+
+    def slot(text: str) -> int:
+        return slots.index(plain(text)) if plain(text) in slots else NO_CHOICE
+
+    if "choice" not in table.names:
+        return np.zeros(colors.shape[:2], bool)
+    named = table.column("choice", slot, int)
+    value = table.column("choice", lambda t: _color(t) if slot(t) < 0 else _ABSENT, np.float32)
+    value[named >= 0] = colors[named >= 0, named[named >= 0]]
+    distance = np.nan_to_num(np.abs(colors - value[:, None]).max(-1), nan=np.inf)
+    # Hex for a color that was given as hsl() is off by up to half a level.
+    picked = (distance == distance.min(1, keepdims=True)) & (distance < 0.6 / 255)
+    picked[named >= 0] &= np.arange(len(slots)) == named[named >= 0, None]
+    if (stray := ((named >= 0) | ~np.isnan(value[:, 0])) & ~picked.any(1)).any():
+        raise table.error(stray, "the choice is none of the round's colors; correct or clear it.")
+    return picked
+
+
+def _games(table: Table) -> np.ndarray:
+    games = table.column("game")
+    if (blank := games == "").all():
+        return own_games(len(table))
+    if blank.any():
+        # A blank may mean "as above" or "no game", and the wrong guess leaks a game across splits.
+        raise table.error(blank, "no game, though other rows have one; name it in every row.")
+    return games
