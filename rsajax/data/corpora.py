@@ -38,7 +38,7 @@ def read(source: Source, *, split: str | None = None) -> Rounds:
         raise UserError(f"{split!r} is not a split; choose train, dev or test.")
     reading = _open(source)
     if split and not (reading.split == split).any():
-        if (reading.split != "").any():
+        if not {"", "train"} & set(reading.split):
             raise UserError(
                 f"{_label(source)} has no {split} rounds; ask for another split or none."
             )

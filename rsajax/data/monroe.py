@@ -73,7 +73,7 @@ def read(table: Table) -> Reading:
             differs, "an earlier row has this gameid and roundNum but other colors; renumber one."
         )
 
-    messages = table.column("contents", simple.utterance)
+    messages = table.column("contents")
     role = table.column("role", functools.partial(_one_of, _ROLES), int)
     spoken = (role == _ROLES.index("speaker")) & (messages != "")
     said: dict[int, list[str]] = {}
@@ -83,12 +83,14 @@ def read(table: Table) -> Reading:
         raise UserError(f"{table.source} has no speaker's message; check its role and contents.")
     kept = sorted(said)
     rows = first[kept]
+    joined = np.array([[SEPARATOR.join(said[index])] for index in kept], object)
+    utterances = Table(table.source, ("contents",), joined, table.rows[rows])
     rounds = Rounds(
-        utterances=np.array([SEPARATOR.join(said[index]) for index in kept], object),
+        utterances=utterances.column("contents", simple.utterance),
         colors=colors.hsl_to_rgb(hsl[rows]).astype(np.float32),
         present=np.ones((len(rows), len(_SLOTS)), bool),
         game=games[rows],
-        condition=table.column("condition", str.lower)[rows],
+        condition=table.column("condition", simple.condition)[rows],
         choice=clicked[rows],
     )
     split = table.column("split", splits.parse)[rows]

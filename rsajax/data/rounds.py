@@ -86,7 +86,7 @@ def from_lists(utterances: Sequence[str], contexts: Sequence[Sequence[Any]]) -> 
         listed = hasattr(context, "__len__") and not isinstance(context, str)
         if not (listed and 2 <= len(context) <= MAX_COLORS):
             raise UserError(
-                f"{reprlib.repr(context)} is not a context; give a list of 2 to {MAX_COLORS} colors."
+                f"{reprlib.repr(context)} is no context; give a list of 2 to {MAX_COLORS} colors."
             )
     sizes = np.array([len(context) for context in contexts])
     present = np.arange(sizes.max()) < sizes[:, None]

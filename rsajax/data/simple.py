@@ -12,8 +12,8 @@ from rsajax.errors import UserError
 
 _DISTRACTOR = re.compile(r"distract[oe]r(\d{0,9})")
 _NAMED = ("utterance", "target", "game", "condition", "split", "choice")
-# How spreadsheets, R, pandas and people mark a color that is not there.
-_BLANK = {"", "-", "na", "n/a", "#n/a", "<na>", "nan", "none", "null"}
+# How spreadsheets, R, pandas and people mark a value that is not there.
+_MISSING = {"", "-", "na", "n/a", "#n/a", "<na>", "nan", "null"}
 _ABSENT = (math.nan,) * 3
 
 
@@ -59,7 +59,7 @@ def read(table: Table) -> Reading:
         colors=np.nan_to_num(colors[index]),
         present=present[index],
         game=_games(table),
-        condition=table.column("condition", str.lower),
+        condition=table.column("condition", condition),
         choice=choice.astype(np.int32),
     )
     return Reading(rounds, table.column("split", splits.parse), tuple(notes))
@@ -72,32 +72,38 @@ def utterance(text: str) -> str:
     return text
 
 
+def condition(text: str) -> str:
+    return "" if text.lower() in _MISSING else text.lower()
+
+
 def _color(text: str) -> css.RGB:
-    return _ABSENT if text.lower() in _BLANK else css.parse(text)
+    return _ABSENT if text.lower() in _MISSING | {"none"} else css.parse(text)
 
 
 def _picked(table: Table, slots: list[str], colors: np.ndarray) -> np.ndarray:
-    """bool [N, S]: the colors that the choice names, by value or by column. None if it is blank."""
+    """bool [N, S]: the colors that the choice names, by column or by value; none if it is blank."""
 
-    def slot(text: str) -> int:
+    def as_slot(text: str) -> int:
         return slots.index(plain(text)) if plain(text) in slots else NO_CHOICE
 
-    if "choice" not in table.names:
-        return np.zeros(colors.shape[:2], bool)
-    named = table.column("choice", slot, int)
-    value = table.column("choice", lambda t: _color(t) if slot(t) < 0 else _ABSENT, np.float32)
-    value[named >= 0] = colors[named >= 0, named[named >= 0]]
-    distance = np.nan_to_num(np.abs(colors - value[:, None]).max(-1), nan=np.inf)
+    def as_color(text: str) -> css.RGB:
+        if text.isdecimal() and len(text) < 3:  # positions may count from 0 or 1, in any order
+            raise UserError(f"{text} is ambiguous; write the color, or target, distractor1, ...")
+        return _ABSENT if plain(text) in slots else _color(text)
+
+    slot, color = table.column("choice", as_slot, int), table.column("choice", as_color, np.float32)
+    distance = np.abs(colors - color[:, None]).max(-1)
     # Hex for a color that was given as hsl() is off by up to half a level.
-    picked = (distance == distance.min(1, keepdims=True)) & (distance < 0.6 / 255)
-    picked[named >= 0] &= np.arange(len(slots)) == named[named >= 0, None]
-    if (stray := ((named >= 0) | ~np.isnan(value[:, 0])) & ~picked.any(1)).any():
+    picked = (distance < 0.6 / 255) & (distance == np.fmin.reduce(distance, 1, keepdims=True))
+    picked |= (np.arange(len(slots)) == slot[:, None]) & ~np.isnan(colors[..., 0])
+    given = (slot != NO_CHOICE) | ~np.isnan(color[:, 0])
+    if (stray := given & ~picked.any(1)).any():
         raise table.error(stray, "the choice is none of the round's colors; correct or clear it.")
     return picked
 
 
 def _games(table: Table) -> np.ndarray:
-    games = table.column("game")
+    games = table.column("game", lambda text: "" if text.lower() in _MISSING else text)
     if (blank := games == "").all():
         return own_games(len(table))
     if blank.any():

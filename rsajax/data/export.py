@@ -1,0 +1,34 @@
+"""Tables for people to open in a spreadsheet."""
+
+import csv
+import os
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from rsajax.data import atomic
+from rsajax.errors import UserError
+
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+
+
+def write_csv(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Writes the columns, without the index, whole or not at all.
+
+    Text that a spreadsheet would run as a formula gets a leading apostrophe. All text is quoted,
+    and a byte-order mark tells Excel that it is UTF-8.
+    """
+    text = frame.rename(columns=_as_text)
+    for place, dtype in enumerate(frame.dtypes):
+        if not pd.api.types.is_numeric_dtype(dtype):
+            text.isetitem(place, frame.iloc[:, place].astype(object).map(_as_text))
+    try:
+        with atomic.replacing(Path(path).expanduser()) as draft:
+            text.to_csv(draft, index=False, encoding="utf-8-sig", quoting=csv.QUOTE_NONNUMERIC)
+    except OSError as error:
+        raise UserError(f"Cannot write {path} ({error.strerror}); choose another path.") from None
+
+
+def _as_text(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -1,0 +1,144 @@
+"""The xkcd color survey (Munroe 2010), as cleaned and split by McMahan and Stone (2015)."""
+
+import contextlib
+import dataclasses
+import hashlib
+import json
+import re
+import tarfile
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from rsajax import colors
+from rsajax.data import atomic, demo, download, folders
+
+FILE_NAME = "munroecorpus.tar.gz"
+URLS = (
+    "https://github.com/hamdans-eth/colors/archive/288ee528ce9a0d50fa738df8d2602de2f1de1b22.tar.gz",
+)
+# Of the parsed values, because GitHub does not keep an archive's bytes stable.
+DIGEST = ""
+MAX_BYTES = 500_000_000  # of the files read from the archive, unpacked
+
+_MEMBER = re.compile(r"(?:.*/)?data/munroecorpus/(corpusindex\.txt|(?:train|5dev)/[^/]+)")
+_JITTER = 0.04  # of a simulated answer around its name's color, in RGB
+_Arrays = dict[str, np.ndarray]
+
+
+@dataclasses.dataclass(frozen=True)
+class Answers:
+    """N colors, each with the name that someone gave it, grouped by name."""
+
+    rgb: np.ndarray  # float32 [N, 3], in 0-1
+    name: np.ndarray  # int32 [N]: an index into Survey.names
+
+    def __len__(self) -> int:
+        return len(self.name)
+
+
+@dataclasses.dataclass(frozen=True)
+class Survey:
+    names: tuple[str, ...]
+    train: Answers
+    dev: Answers
+
+
+def load(simulated: bool = False) -> Survey:
+    """The survey, downloaded and parsed on first use; or a stand-in that needs no network.
+
+    >>> load(simulated=True).names[:3]
+    ('purple', 'green', 'blue')
+    """
+    if simulated:
+        return _simulate()
+    cache = folders.cache_dir() / f"survey-{DIGEST[:16]}.npz"
+    try:
+        with cache.open("rb") as file:
+            return _assemble(np.load(file, allow_pickle=False))
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        pass  # absent or damaged, so it is built again
+    arrays = _from_archive(folders.data_dir() / FILE_NAME)
+    # A cache that cannot be written costs only time.
+    with contextlib.suppress(OSError), atomic.replacing(cache) as draft, draft.open("wb") as file:
+        np.savez(file, **arrays)  # type: ignore[arg-type]
+    return _assemble(arrays)
+
+
+def _assemble(arrays: _Arrays) -> Survey:
+    train, dev = (
+        Answers(arrays[f"{part}_rgb"], arrays[f"{part}_name"]) for part in ("train", "dev")
+    )
+    return Survey(tuple(arrays["names"].tolist()), train, dev)
+
+
+def _from_archive(path: Path) -> _Arrays:
+    arrays: _Arrays = {}
+
+    def is_intact(archive: Path) -> bool:
+        try:
+            parsed, digest = _parse(_unpack(archive))
+        except (OSError, ValueError, KeyError, EOFError, tarfile.TarError, zlib.error):
+            return False
+        arrays.update(parsed)
+        return digest == DIGEST
+
+    if not path.exists():
+        download.fetch(URLS, path, is_intact=is_intact)
+    elif not is_intact(path):
+        raise download.damaged(path)
+    return arrays
+
+
+def _unpack(path: Path) -> dict[str, str]:
+    """The text of the files that matter. Nothing is extracted to disk."""
+    files, size = {}, 0
+    with tarfile.open(path) as archive:
+        for member in archive:
+            if member.isfile() and (match := _MEMBER.fullmatch(member.name)):
+                if (size := size + member.size) > MAX_BYTES:
+                    raise ValueError("Far larger than the survey.")
+                if file := archive.extractfile(member):
+                    files[match[1]] = file.read().decode(errors="replace")
+    return files
+
+
+def _parse(files: dict[str, str]) -> tuple[_Arrays, str]:
+    """The arrays of a Survey, and the digest of the values that they came from."""
+
+    def numbers(name: str) -> np.ndarray:
+        return np.array(files[name].replace(",", " ").split(), float)
+
+    stems = dict(line.split(",") for line in files["corpusindex.txt"].strip().splitlines())
+    by_name = {
+        "train": [
+            np.stack([numbers(f"train/{stem}.{channel}_train") for channel in "hsv"], 1)
+            for stem in stems.values()
+        ],
+        "dev": [numbers(f"5dev/{stem}.test").reshape(-1, 3) for stem in stems.values()],
+    }
+    arrays = {"names": np.array(list(stems))}
+    digest = hashlib.sha256(json.dumps(list(stems)).encode())
+    for part, groups in by_name.items():
+        hsv = np.concatenate(groups).astype("<f4")
+        name = np.arange(len(stems), dtype="<i4").repeat([len(group) for group in groups])
+        digest.update(hsv.tobytes() + name.tobytes())
+        arrays |= {f"{part}_rgb": colors.hsv_to_rgb(hsv), f"{part}_name": name}
+    return arrays, digest.hexdigest()
+
+
+def _simulate() -> Survey:
+    """Matplotlib's xkcd colors with jitter. Common names get more answers, as in the survey."""
+    names, centers = demo.xkcd_colors()
+    random = np.random.default_rng(0)
+    weights = 1 / (np.arange(len(names)) + 10)
+
+    def answers(count: int) -> Answers:
+        counts = np.ceil(count * weights / weights.sum()).astype(int)
+        name = np.arange(len(names), dtype=np.int32).repeat(counts)
+        rgb = random.normal(centers[name], _JITTER).clip(0, 1)
+        return Answers(rgb.astype(np.float32), name)
+
+    return Survey(names, answers(50_000), answers(5_000))
