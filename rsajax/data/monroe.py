@@ -27,7 +27,8 @@ URLS = (
     f"4e40d3571d229023df0f845c68643024e04bc202/examples/games/csv/color/{FILE_NAME}",
 )
 BLOB_ID = "871b11253963fbf2c7d38b90bee879737b5522e6"  # git's id for the authors' file
-CONTENT_DIGEST = ""  # of any faithful copy: see `content_digest`
+# What `content_digest` gives for any faithful copy.
+CONTENT_DIGEST = "7c7e095342d185b3ab694e36c54d74e32eeaca19c9659f8a273dddf7e48526af"
 FIRST_GAMES = ("1124-1", "2641-2", "5913-4")  # of train, dev and test
 SEPARATOR = " ~ "  # between a round's messages
 

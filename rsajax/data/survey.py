@@ -20,7 +20,7 @@ URLS = (
     "https://github.com/hamdans-eth/colors/archive/288ee528ce9a0d50fa738df8d2602de2f1de1b22.tar.gz",
 )
 # Of the parsed values, because GitHub does not keep an archive's bytes stable.
-DIGEST = ""
+DIGEST = "41d4f290434481fd753eb004e3d0f067622206efc24a61a281a16838cb386e68"
 MAX_BYTES = 500_000_000  # of the files read from the archive, unpacked
 
 _MEMBER = re.compile(r"(?:.*/)?data/munroecorpus/(corpusindex\.txt|(?:train|5dev)/[^/]+)")
