@@ -1,6 +1,7 @@
 """Fetching a corpus once, and what to tell a user when that fails."""
 
 import logging
+import os
 import urllib.parse
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -29,6 +30,8 @@ def fetch(urls: Sequence[str], path: Path, *, is_intact: Callable[[Path], bool])
 
 
 def damaged(path: Path) -> UserError:
+    if not os.access(path, os.R_OK):
+        return UserError(f"{path} may not be read; change its permissions, or RSAJAX_DATA_DIR.")
     return UserError(
         f"{path} is cut off, corrupt or altered: its content is not the published data. Move it "
         "away and run again to download it afresh, or put a whole copy in its place."

@@ -41,7 +41,7 @@ def vectors(path: str | os.PathLike[str], words: Sequence[str]) -> tuple[np.ndar
 
     found = np.array([word.lower() in caseless for word in words], bool)
     table = np.zeros((len(words), size), np.float32)
-    for index in np.flatnonzero(found):
+    for index in np.flatnonzero(found).tolist():
         table[index] = exact.get(words[index], caseless[words[index].lower()])
     return table, found
 

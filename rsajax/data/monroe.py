@@ -7,6 +7,7 @@ import dataclasses
 import functools
 import hashlib
 import math
+import os
 import re
 from pathlib import Path
 
@@ -50,7 +51,7 @@ def is_column(name: str) -> bool:
 def load() -> Reading:
     """The published corpus, from the data folder, where it is downloaded if absent."""
     path = folders.data_dir() / FILE_NAME
-    if not path.exists():
+    if not os.path.exists(path):
         download.fetch(URLS, path, is_intact=_is_the_authors_file)
     try:
         reading = read(from_file(path, is_column))

@@ -29,18 +29,7 @@ def read(table: Table) -> Reading:
         raise UserError(
             f"{table.source} is past the limit of {MAX_COLORS} colors a round; drop distractors."
         )
-    notes = []
-    if unused := [name for name in table.names if name and not is_column(name)]:
-        notes.append(f"Columns that are not used: {', '.join(unused)}.")
-    utterances = table.column("utterance", utterance)
-    if (silent := utterances == "").all():
-        raise UserError(f"{table.source} has no utterances; fill in its utterance column.")
-    if silent.any():
-        notes.append(
-            f"Left out {silent.sum():,} of {len(table):,} rows for having no utterance "
-            f"(the first is row {table.rows[silent][0]})."
-        )
-        table, utterances = table[~silent], utterances[~silent]
+    table, notes = _only_rounds(table, slots)
 
     colors = np.stack([table.column(slot, _color, np.float32) for slot in slots], 1)
     present = ~np.isnan(colors[..., 0])
@@ -55,14 +44,14 @@ def read(table: Table) -> Reading:
     index = np.arange(len(table))[:, None], order
     choice = np.where(picked.any(1), picked[index].argmax(1), NO_CHOICE)
     rounds = Rounds(
-        utterances=utterances,
+        utterances=table.column("utterance", utterance),
         colors=np.nan_to_num(colors[index]),
         present=present[index],
         game=_games(table),
         condition=table.column("condition", condition),
         choice=choice.astype(np.int32),
     )
-    return Reading(rounds, table.column("split", splits.parse), tuple(notes))
+    return Reading(rounds, table.column("split", splits.parse), notes)
 
 
 def utterance(text: str) -> str:
@@ -74,6 +63,28 @@ def utterance(text: str) -> str:
 
 def condition(text: str) -> str:
     return "" if text.lower() in _MISSING else text.lower()
+
+
+def _only_rounds(table: Table, slots: list[str]) -> tuple[Table, tuple[str, ...]]:
+    """The rows that are rounds, and notes on all else that the table holds."""
+    unused = [
+        name or f"column {place + 1}"
+        for place, name in enumerate(table.names)
+        if not is_column(name) and any(map(str.strip, table.cells[:, place]))
+    ]
+    notes = [f"Columns that are not used: {', '.join(unused)}."] if unused else []
+    spoken = table.column("utterance", bool, bool)
+    colored = np.any([table.column(slot, bool, bool) for slot in slots], 0)
+    if not (spoken & colored).any():
+        raise UserError(f"{table.source} has no utterances with colors; fill in both columns.")
+    footer = np.arange(len(table)) > np.flatnonzero(colored)[-1]
+    for rows, lack in ((~spoken & ~footer, "utterance"), (footer, "colors")):
+        if rows.any():
+            notes.append(
+                f"Left out {rows.sum():,} of {len(table):,} rows for having no {lack} "
+                f"(the first is row {table.rows[rows][0]})."
+            )
+    return table[spoken & ~footer], tuple(notes)
 
 
 def _color(text: str) -> css.RGB:

@@ -56,9 +56,9 @@ def complete(reading: Reading, source: str) -> Reading:
         count = 1 + np.abs(sizes[pool].cumsum() - HELD_OUT * len(train)).argmin()
         split[train[np.isin(group, pool[:count])]] = name
 
-    cause = "No split was given" if blank.all() else f"No {' or '.join(missing)} rounds were given"
-    counts = ", ".join(f"{(split == name).sum():,} {name}" for name in SPLITS)
-    note = f"{cause}, so some were held out by {unit}, the same way every time: {counts}."
+    action = f"No {' or '.join(missing)} rounds were given, so some were held out of train"
     if blank.all():
-        note = f"{cause}, so the rounds were split by {unit}, the same way every time: {counts}."
+        action = "No split was given, so the rounds were split"
+    counts = ", ".join(f"{(split == name).sum():,} {name}" for name in SPLITS)
+    note = f"{action} by {unit}, the same way every time: {counts}."
     return dataclasses.replace(reading, split=split, notes=(*reading.notes, note))

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import hashlib
 import json
+import os
 import re
 import tarfile
 import zipfile
@@ -85,7 +86,7 @@ def _from_archive(path: Path) -> _Arrays:
         arrays.update(parsed)
         return digest == DIGEST
 
-    if not path.exists():
+    if not os.path.exists(path):
         download.fetch(URLS, path, is_intact=is_intact)
     elif not is_intact(path):
         raise download.damaged(path)

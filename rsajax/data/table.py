@@ -5,6 +5,7 @@ import dataclasses
 import io
 import itertools
 import re
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
@@ -18,6 +19,7 @@ from rsajax.errors import UserError
 MAX_BYTES = 250_000_000
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 500
+MAX_CELLS = 50_000_000
 HEADER_WITHIN = 100  # lines
 
 _SEPARATORS = ",;\t|"
@@ -72,7 +74,7 @@ class Table:
 
 
 def plain(name: object) -> str:
-    return re.sub(r"[\W_]", "", str(name).lower())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).lower())
 
 
 def from_frame(frame: pd.DataFrame) -> Table:
@@ -85,8 +87,7 @@ def from_frame(frame: pd.DataFrame) -> Table:
 def from_file(path: Path, is_known: Callable[[str], object]) -> Table:
     """Reads UTF-8 text. The header is the early line with the most names that `is_known`."""
     data = _read(path)
-    lines = io.BytesIO(data)
-    top = list(itertools.islice(lines, HEADER_WITHIN))
+    top = list(itertools.islice(io.BytesIO(data), HEADER_WITHIN))
     candidates = [
         (number, separator, _names(line, separator))
         for number, line in enumerate(top)
@@ -98,10 +99,11 @@ def from_file(path: Path, is_known: Callable[[str], object]) -> Table:
             f"{path} has no header in its first {HEADER_WITHIN} rows; add a row that names the "
             "columns: utterance, target, distractor1, distractor2, ..."
         )
-    num_lines = data.count(b"\n") - number
+    # A spreadsheet may save a million empty rows under the last real one.
+    data = data[sum(map(len, top[:number])) :].rstrip(f"{separator}\n".encode())
+    num_lines = data.count(b"\n") + 1
     _check_size(str(path), num_lines - 1, len(names))
-    lines.seek(sum(map(len, top[:number])))
-    cells = _parse(path, lines, separator, len(names) + _SPARE_COLUMNS, number)
+    cells = _parse(path, data, separator, len(names) + _SPARE_COLUMNS, number)
     rows = np.arange(len(cells)) + number + 1
     table = Table(str(path), names, cells[:, : len(names)], rows)
     overflow = cells[:, len(names) :] != ""
@@ -126,14 +128,13 @@ def _read(path: Path) -> bytes:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     try:
         data.decode()
-        flaw = data.find(b"\0")  # pandas would end a cell there without a word
+        flaw, cause = data.find(b"\0"), "a NUL byte"  # pandas would silently end the cell there
     except UnicodeDecodeError as error:
-        flaw = error.start
+        flaw, cause = error.start, "not UTF-8 text"
     if flaw >= 0:
         row = data.count(b"\n", 0, flaw) + 1
-        raise UserError(f'{path}, row {row}: not UTF-8 text; save the file as "CSV UTF-8".')
-    data = data.removeprefix("\ufeff".encode())
-    return data if data.endswith(b"\n") else data + b"\n"
+        raise UserError(f'{path}, row {row}: {cause}; save the file as "CSV UTF-8".')
+    return data.removeprefix("\ufeff".encode()) + b"\n"
 
 
 def _names(line: bytes, separator: str) -> tuple[str, ...]:
@@ -141,10 +142,10 @@ def _names(line: bytes, separator: str) -> tuple[str, ...]:
     return tuple(map(plain, next(csv.reader([start], delimiter=separator, skipinitialspace=True))))
 
 
-def _parse(path: Path, lines: io.BytesIO, separator: str, width: int, skipped: int) -> np.ndarray:
+def _parse(path: Path, data: bytes, separator: str, width: int, skipped: int) -> np.ndarray:
     try:
         return pd.read_csv(
-            lines,
+            io.BytesIO(data),
             sep=separator,
             names=range(width),
             dtype=object,
@@ -171,7 +172,8 @@ def _check_line_breaks(table: Table, separator: str, *, spaced: bool) -> None:
 
 
 def _check_size(source: str, rows: int, columns: int) -> None:
-    for count, limit, unit in ((rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns")):
+    limits = {"rows": MAX_ROWS, "columns": MAX_COLUMNS, "cells": MAX_CELLS}
+    for count, (unit, limit) in zip((rows, columns, rows * columns), limits.items(), strict=True):
         if count > limit:
             raise UserError(f"{source} is past the limit of {limit:,} {unit}; use a part of it.")
 

@@ -57,6 +57,8 @@ VARIANTS = {
     "byte-order mark": "\ufeff" + CLEAN,
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
+    "a whole sheet of empty rows": CLEAN + ",,,,,,\n" * 2**20,
+    "footer": CLEAN + "\nExported on Monday\n",
     "no last newline": CLEAN.rstrip(),
     "title": 'Pilot; "target, distractor\n\n' + CLEAN,
     "separator hint": "sep=;\n" + saved(ROWS, delimiter=";"),
@@ -106,7 +108,7 @@ MISTAKES = [
     ("utterance,target,distractor1,split\nx,red,blue,tset", "row 2: .*'tset' is not a split"),
     (CLEAN.encode("cp1252"), 'row 5: not UTF-8 text; save the file as "CSV UTF-8"'),
     (CLEAN.encode("utf-16"), "row 1: not UTF-8"),
-    (HEADER + "a\0b" + GOOD, "row 2: not UTF-8"),
+    (HEADER + "a\0b" + GOOD, "row 2: a NUL byte"),
     (HEADER + ",red,blue", "no utterances"),
     (HEADER, "no rounds"),
     (GOOD, "no header"),
@@ -128,7 +130,15 @@ def test_sources_that_are_not_corpora(tmp_path):
             corpora.load(source)
 
 
-@pytest.mark.parametrize(("limit", "unit"), [("MAX_BYTES", "bytes"), ("MAX_ROWS", "rows")])
+@pytest.mark.parametrize(
+    ("limit", "unit"),
+    [
+        ("MAX_BYTES", "bytes"),
+        ("MAX_ROWS", "rows"),
+        ("MAX_COLUMNS", "columns"),
+        ("MAX_CELLS", "cells"),
+    ],
+)
 def test_limits_on_size(file, monkeypatch, limit, unit):
     monkeypatch.setattr(table, limit, 3)
     with pytest.raises(UserError, match=f"limit of 3 {unit}"):
@@ -144,11 +154,12 @@ def test_many_distractors_keep_their_numeric_order_up_to_the_limit():
 
 
 def test_what_is_left_out_is_reported(file, caplog):
-    path = file(CLEAN.replace("choice", "choice,Foil") + " ,red,blue,,g3\n")
+    path = file(CLEAN.replace("choice", "choice,Foil,") + " ,red,blue,,g3,,,pink,hm\nTotal: 6")
     assert len(corpora.read(path)) == 5
     assert caplog.messages == [
-        "Columns that are not used: foil.",
-        "Left out 1 of 6 rows for having no utterance (the first is row 7).",
+        "Columns that are not used: foil, column 9.",
+        "Left out 1 of 7 rows for having no utterance (the first is row 7).",
+        "Left out 1 of 7 rows for having no colors (the first is row 8).",
     ]
     corpus = corpora.load(path)
-    assert (corpus.name, list(corpus.notes[:2])) == ("games", caplog.messages)
+    assert (corpus.name, list(corpus.notes[:3])) == ("games", caplog.messages)

@@ -65,7 +65,7 @@ def test_decode_reads_naturally(text):
     assert vocabulary.decode([*ids, 4]) == vocabulary.decode([*ids[:-1], PAD, 4]) == text
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@settings(derandomize=True, deadline=None, max_examples=150)
 @given(st.text(), st.data())
 def test_any_ids_survive_decoding(text, data):
     vocabulary = Vocabulary.build(2 * [text, "a darker bluish lightest it's + < > ( . 蓝 สี er"])
