@@ -1,1 +1,19 @@
 """Rational Speech Acts models of color reference games, on JAX and Flax."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rsajax.experiments.main_job import train
+    from rsajax.experiments.run import load
+
+__all__ = ["load", "train"]
+
+# Imported on first use, so that the pure math and `--help` need neither Flax nor Orbax.
+_HOMES = {"load": "rsajax.experiments.run", "train": "rsajax.experiments.main_job"}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(importlib.import_module(_HOMES[name]), name)
+    raise AttributeError(f"module 'rsajax' has no attribute {name!r}")

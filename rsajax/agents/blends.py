@@ -1,0 +1,44 @@
+"""Log-linear blends of listeners."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.typing import ArrayLike
+
+from rsajax import metrics, rsa
+
+FLOOR = -20.0
+
+
+@jax.jit
+def blend(log_probs: ArrayLike, weights: ArrayLike) -> jax.Array:
+    """The normalized product of listeners [K, ..., S], each raised to its weight [K].
+
+    A probability under e^FLOOR counts as e^FLOOR, so that a negative weight on 0 stays finite. A
+    state to which every listener gives 0 keeps it.
+
+    >>> jnp.exp(blend(jnp.log(jnp.array([[0.8, 0.2], [0.5, 0.5]])), jnp.array([0.5, 0.5]))).round(2)
+    Array([0.67, 0.33], dtype=float32)
+    """
+    log_probs = jnp.asarray(log_probs)
+    scores = jnp.einsum("k,k...->...", weights, jnp.maximum(log_probs, FLOOR), precision="highest")
+    return rsa.normalize(jnp.where(log_probs.max(axis=0) > -jnp.inf, scores, -jnp.inf))
+
+
+def fit_weights(log_probs: np.ndarray, answers: np.ndarray) -> np.ndarray:
+    """The weights [K] most probable given the answers [N], under a unit Gaussian around 1/K."""
+    import scipy.optimize
+
+    even = np.full(len(log_probs), 1 / len(log_probs))
+
+    @jax.jit
+    @jax.value_and_grad
+    def loss(weights: jax.Array, log_probs: jax.Array) -> jax.Array:
+        surprisal = metrics.surprisal(blend(log_probs, weights), answers).sum()
+        return (surprisal + jnp.sum((weights - even) ** 2) / 2) / len(answers)
+
+    def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = loss(weights, log_probs)
+        return float(value), np.asarray(gradient, float)
+
+    return scipy.optimize.minimize(objective, even, jac=True, method="BFGS").x

@@ -1,0 +1,99 @@
+"""A trained literal listener, which hears any utterances in any rounds."""
+
+import dataclasses
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from rsajax import rsa
+from rsajax.agents.perception import Perception
+from rsajax.agents.readers import Reader
+from rsajax.agents.shapes import inference, on_accelerator, round_up
+from rsajax.agents.utterances import NONE, Utterances
+from rsajax.config import ListenerConfig
+from rsajax.data import batches
+from rsajax.data.batches import Array, Layout
+from rsajax.data.rounds import Rounds
+from rsajax.networks.listener import Judgment, Listener
+
+
+class Query(NamedTuple):
+    """A listener network's arguments: B utterances, each to be heard in G contexts."""
+
+    tokens: Array  # [R, ...]
+    layout: Layout
+    features: Array  # [B, G, S, F]
+    present: Array  # [B, G, S]
+
+
+@dataclasses.dataclass(frozen=True)
+class LiteralListener:
+    """L0. With the weights of several copies, it is their normalized geometric mean."""
+
+    config: ListenerConfig
+    reader: Reader
+    perceive: Perception
+    copies: tuple[Any, ...] = ()
+
+    @property
+    def network(self) -> Listener:
+        return Listener(self.config, self.reader.encoder(self.config))
+
+    def hear(self, utterances: Utterances, rounds: Rounds) -> Judgment:
+        """Judges utterances [N, ...] in their rounds, [N, ..., S]. A missing one gets -inf."""
+        network, colors = self.network, rounds.present.shape[1]
+        results = np.full((2, utterances.index.size, colors), -np.inf, np.float32)
+        # Nothing waits for a result until all the work is queued.
+        queued = [
+            (cell, _judge(network, self.copies, query))
+            for query, cell in self.queries(utterances, rounds, enlarge=round_up)
+        ]
+        for cell, judgment in queued:
+            results[:, cell[cell != NONE]] = np.asarray(judgment)[:, cell != NONE]
+        return Judgment(*results.reshape(2, *utterances.index.shape, colors))
+
+    def queries(
+        self, utterances: Utterances, rounds: Rounds, *, enlarge: Callable[[int], int] = int
+    ) -> Iterator[tuple[Query, np.ndarray]]:
+        """Queries of one shape, each with the cells [B, G] of the flattened index that it answers.
+
+        Rounds that share an utterance share its encoding, which is most of the work.
+        """
+        (cells,) = np.nonzero(utterances.index.ravel() != NONE)
+        if not len(cells):
+            return
+        used, said = np.unique(utterances.index.ravel()[cells], return_inverse=True)
+        text, sequence = self.reader.read([utterances.texts[number] for number in used])
+        repeats = len(cells) / len(text.length)
+        contexts = 1 if len(cells) < 256 else 4 if repeats < 32 else 64
+        sequences, members = batches.group(sequence[said], contexts)
+        members = np.where(members == NONE, NONE, cells[members])
+        text, features = text[sequences], self.perceive(rounds.colors)
+
+        room = (2**20 if on_accelerator() else 2**15) // (contexts * features.shape[1])
+        size = max(1, min(self.reader.batch_size * (8 if on_accelerator() else 1), room))
+        lanes = max(1, min(size, len(sequences)) // 256 * 64, 8)
+        for batch in batches.pack(text.length, size=size, lanes=lanes, enlarge=enlarge):
+            cell = np.where(batch.example[:, None] == NONE, NONE, members[batch.example])
+            round_ = cell // (utterances.index.size // len(rounds))
+            yield (
+                Query(text.rows(batch), batch.layout, features[round_], rounds.present[round_]),
+                cell,
+            )
+
+
+def consensus(log_probs: Array) -> jax.Array:
+    """The normalized geometric mean of distributions [K, ..., S]."""
+    return log_probs[0] if len(log_probs) == 1 else rsa.normalize(jnp.mean(log_probs, axis=0))
+
+
+@inference
+def _judge(network: Listener, copies: tuple[Any, ...], query: Query) -> jax.Array:
+    def judge(params: Any) -> Any:
+        return network.apply({"params": params}, *query)
+
+    scores, log_probs = jax.tree.map(lambda *each: jnp.stack(each), *map(judge, copies))
+    return jnp.stack([scores.mean(axis=0), consensus(log_probs)])

@@ -1,0 +1,47 @@
+"""Compiled inference on fixed shapes, so that a few programs serve inputs of any size."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+
+
+def on_accelerator() -> bool:
+    """A CPU wants work that fits its cache; a GPU or TPU wants few, large launches."""
+    return jax.default_backend() != "cpu"
+
+
+def inference(function: Callable[..., Any]) -> Any:
+    """Compiles a function whose first argument is static, with products in full float32.
+
+    GPUs and TPUs otherwise round them, which flips about 0.1% of close choices.
+    """
+
+    @functools.wraps(function)
+    def precise(*args: Any) -> Any:
+        with jax.default_matmul_precision("highest"):
+            return function(*args)
+
+    return jax.jit(precise, static_argnums=0)
+
+
+def round_up(count: int) -> int:
+    """The next of 32, 48, 64, 96, 128, ... that holds `count`."""
+    power = 1 << (max(count, 32) - 1).bit_length()
+    return power * 3 // 4 if power > 32 and power * 3 // 4 >= count else power
+
+
+def in_chunks(function: Callable[..., Any], *arrays: np.ndarray, least: int, most: int) -> Any:
+    """Applies a function of independent rows to padded chunks, and joins the results in NumPy."""
+    count = len(arrays[0])
+    size = least
+    while size < count:
+        size *= 4
+    size = min(size, most)
+    chunks = []
+    for start in range(0, count, size):
+        rows = np.arange(start, start + size).clip(max=count - 1)
+        chunks.append(function(*(array[rows] for array in arrays)))
+    return jax.tree.map(lambda *parts: np.concatenate(parts)[:count], *chunks)

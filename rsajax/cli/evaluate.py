@@ -1,0 +1,78 @@
+"""Scores every dyad of a finished run. Without --data or --split, shows its stored results.
+
+rsajax evaluate --workdir=runs/base_clamped
+rsajax evaluate --workdir=runs/base_clamped --data=games.csv --predictions=rounds.csv
+"""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from rsajax.cli import options, runtime
+from rsajax.config import Setting
+from rsajax.errors import UserError
+
+if TYPE_CHECKING:
+    from rsajax.data.rounds import Rounds
+    from rsajax.experiments.run import Run
+
+FLAGS = options.FINISHED_RUN | {
+    "data": Setting(str, "monroe, demo or a CSV file; the run's own data by default."),
+    "split": Setting(str, "Score only this split of it.", ("train", "dev", "test")),
+    "output": Setting(str, "A .json file for each agent's figures."),
+    "predictions": Setting(str, "A .csv file for the probabilities, a row a round."),
+}
+
+
+def main(arguments: Sequence[str]) -> None:
+    given = options.parse(arguments, __doc__, {"Flags": FLAGS})
+    from rsajax.experiments.workdir import Workdir, write_json
+
+    workdir = Workdir.at(options.required(given, "workdir", "the folder of a finished run"))
+    source = workdir.manifest["data"]["source"]
+    _check_destinations(given, workdir.path, given.get("data", source))
+    runtime.configure({}, members=workdir.manifest["experiment"].get("seeds", 10))
+
+    from rsajax.data import corpora
+
+    rounds = corpora.read(given["data"], split=given.get("split")) if "data" in given else None
+
+    from rsajax.cli import scoreboard
+    from rsajax.experiments.run import load
+
+    run = load(workdir.path, model=given.get("model"))
+    if rounds is None and given.keys() & {"split", "predictions"}:
+        corpus = corpora.load(source) if source else None
+        if corpus is None or corpus.digest != workdir.manifest["experiment"]["data_digest"]:
+            raise UserError("The run's own data has changed or has no file; give --data.")
+        rounds = getattr(corpus, given.get("split", run.config.splits[-1]))
+    if rounds is None:
+        scoreboard.show_run(run.config, run.results, standard_corpus=source == "monroe")
+        agents = run.results[run.config.splits[-1]]
+    else:
+        agents = _score(run, rounds, given.get("predictions"))
+        scoreboard.show(f"{run.config.model} on {len(rounds):,} rounds", agents, {})
+    if "output" in given:
+        write_json(Workdir.at(given["output"]).path, agents)
+
+
+def _score(run: "Run", rounds: "Rounds", table: str | None) -> dict[str, Any]:
+    from rsajax.analysis import summary
+    from rsajax.data import export
+    from rsajax.experiments import evaluation
+
+    dyads = evaluation.predict(run, rounds)
+    if table:
+        export.write_csv(evaluation.by_round(dyads, rounds), table)
+    return summary.summarize(dyads, rounds, run.config.answer)
+
+
+def _check_destinations(given: dict[str, Any], workdir: os.PathLike, data: str | None) -> None:
+    own_files = ("experiment.json", "config.json", "results.json", "curves.json", "vocabulary.json")
+    taken = {os.path.realpath(os.path.join(workdir, name)) for name in own_files}
+    taken.add(os.path.realpath(os.path.expanduser(data or ".")))
+    for flag in given.keys() & {"output", "predictions"}:
+        path = os.path.realpath(os.path.expanduser(given[flag]))
+        if path in taken or os.path.isdir(path):
+            raise UserError(f"--{flag} names a folder or a file that is in use; name another file.")
+        taken.add(path)

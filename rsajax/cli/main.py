@@ -1,0 +1,61 @@
+"""The `rsajax` command, and what all its subcommands do about errors and signals."""
+
+import importlib
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from types import FrameType
+from typing import NoReturn
+
+from rsajax.errors import UserError
+
+COMMANDS = {
+    "train": "Train and score a model.",
+    "evaluate": "Score a finished run, on its own data or on a file.",
+    "sweep": "Search a grid of optimizers and rates.",
+    "reproduce": "Reproduce a paper, and write a report.",
+    "play": "Play the game against a finished run.",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Runs a subcommand and ends the process."""
+    name, *flags = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _stop)
+    log = logging.getLogger("rsajax")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        if name in ("-h", "--help"):
+            print("Usage: rsajax COMMAND [--help] [FLAGS]\n")
+            print("\n".join(f"  {command:<11}{about}" for command, about in COMMANDS.items()))
+        elif name in COMMANDS:
+            importlib.import_module(f"rsajax.cli.{name}").main(flags)
+        else:
+            raise UserError(f"There is no command {name!r}; choose from {', '.join(COMMANDS)}.")
+    except UserError as error:
+        _leave(1, f"Error: {error}")
+    except OSError as error:
+        _leave(1, f"Error: {error}; mend that and run the same command again.")
+    except _Stopped as stop:
+        hint = " The same command resumes." if name in ("train", "sweep", "reproduce") else ""
+        _leave(128 + stop.args[0], f"Stopped.{hint}")
+    sys.exit(0)
+
+
+class _Stopped(KeyboardInterrupt):
+    pass
+
+
+def _stop(number: int, frame: FrameType | None) -> None:
+    raise _Stopped(number)
+
+
+def _leave(status: int, message: str) -> NoReturn:
+    """Exits without waiting for worker threads or other processes. Every write is atomic."""
+    print(message, file=sys.stderr, flush=True)
+    os._exit(status)

@@ -1,0 +1,90 @@
+"""Process-wide JAX settings: devices, the compilation cache and jobs of several processes."""
+
+import contextlib
+import hashlib
+import logging
+import os
+import platform
+from pathlib import Path
+from typing import Any
+
+from rsajax.config import Setting
+from rsajax.data import folders
+from rsajax.errors import UserError
+
+FLAGS = {
+    "cpu_devices": Setting(int, "CPU devices to use; one a core by default.", limits=(1, 1024)),
+    "distributed": Setting(bool, "Share the work among the processes of a Slurm or TPU job."),
+    "coordinator": Setting(str, "With --distributed elsewhere: HOST:PORT of process 0."),
+    "processes": Setting(int, "With --coordinator: how many processes.", limits=(1, 65536)),
+    "process_index": Setting(int, "With --coordinator: which this is.", limits=(0, 65535)),
+    "timings": Setting(bool, "Print the seconds that each piece of work takes."),
+}
+_HEARTBEAT_SECONDS = 20
+
+
+def configure(given: dict[str, Any], *, members: int) -> None:
+    """Sets JAX up for `members` independent pieces of work, and takes `FLAGS` out of `given`."""
+    flags = {name: given.pop(name) for name in FLAGS if name in given}
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = cores or 1
+    devices = int(flags.get("cpu_devices") or os.environ.get("JAX_NUM_CPU_DEVICES") or 0)
+    import jax
+
+    jax.config.update("jax_num_cpu_devices", devices or min(cores, members))
+    if cache := _private_cache(jax.__version__):
+        jax.config.update("jax_compilation_cache_dir", str(cache))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    if flags.get("timings"):
+        logging.getLogger("rsajax.timing").setLevel(logging.DEBUG)
+    if flags.keys() & {"coordinator", "processes", "process_index"} or flags.get("distributed"):
+        _join_job(flags)
+
+
+def _join_job(flags: dict[str, Any]) -> None:
+    import jax
+
+    named = [flags.get(name) for name in ("coordinator", "processes", "process_index")]
+    address, count, index = named
+    cluster: dict[str, Any] = {}
+    if any(value is not None for value in named):
+        if not (address and count and index is not None and index < count and ":" in address):
+            raise UserError(
+                "Give all of --coordinator=HOST:PORT, --processes=N and --process_index (0 to N-1)."
+            )
+        cluster = {
+            "coordinator_address": address,
+            "coordinator_bind_address": address,
+            "num_processes": count,
+            "process_id": index,
+            "cluster_detection_method": "deactivate",
+        }
+    # That service would take SIGTERM for itself, and members need no collectives.
+    jax.config.update("jax_enable_preemption_service", False)
+    jax.config.update("jax_cpu_collectives_implementation", None)
+    try:
+        jax.distributed.initialize(heartbeat_timeout_seconds=_HEARTBEAT_SECONDS, **cluster)
+    except (RuntimeError, ValueError) as error:
+        raise UserError(
+            f"Cannot join the job ({str(error).splitlines()[0]}); outside Slurm and Cloud TPU, "
+            "give --coordinator, --processes and --process_index."
+        ) from error
+    if jax.process_index():
+        logging.getLogger("rsajax").setLevel(logging.ERROR)
+
+
+def _private_cache(version: str) -> Path | None:
+    """A folder for compiled programs, unless another user could plant one there."""
+    processor = platform.machine() + platform.processor()
+    with contextlib.suppress(OSError):
+        lines = Path("/proc/cpuinfo").read_text().splitlines()
+        processor += next((line for line in lines if line.startswith(("flags", "Features"))), "")
+    name = f"compiled-{version}-{hashlib.sha256(processor.encode()).hexdigest()[:12]}"
+    path = folders.cache_dir() / name
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        status = path.lstat()
+    except OSError:
+        return None
+    shared = os.name == "posix" and (status.st_uid != os.getuid() or status.st_mode & 0o077)
+    return None if shared else path

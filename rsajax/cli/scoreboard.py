@@ -1,0 +1,81 @@
+"""The table of accuracies that closes a command."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from rsajax.analysis import published, summary
+from rsajax.config import Config
+
+_NAMES = {"l0": "L0", "l1": "L1", "l2": "L2", "blend": "Blend", "joint": "Joint"}
+_STRATEGIES = {
+    ("choice", "target"): "l-s",
+    ("choice", "choice"): "l-l",
+    ("agreed", "target"): "drop",
+}
+_MOST_CONDITIONS = 6
+
+
+def console() -> Console:
+    """Prints users' text as it stands, and wraps no table in a log."""
+    plain = Console(markup=False, highlight=False, emoji=False)
+    if not plain.is_terminal:
+        plain.width = 200
+    return plain
+
+
+def show_run(config: Config, results: Mapping[str, Any], *, standard_corpus: bool) -> None:
+    split = config.splits[-1]
+    title = f"{config.model} on the {split} split"
+    if results["simulated"]:
+        title += " of SIMULATED games, which say nothing about people"
+    others = _published_rows(config) if standard_corpus and split == "test" else {}
+    if people := results["people"][split]:
+        others["Simulated listeners" if results["simulated"] else "People"] = {
+            name: f"{100 * share:.2f}"
+            for name, share in {"": people["accuracy"], **people["by_condition"]}.items()
+        }
+    show(title, results[split], others)
+
+
+def show(title: str, agents: Mapping[str, Any], others: Mapping[str, Mapping[str, str]]) -> None:
+    """Prints the agents' figures over rows of `others`, whose cells go by condition ("" is all)."""
+    final = "blend" if "blend" in agents else "l2"
+    conditions = list(agents[final]["by_condition"])[:_MOST_CONDITIONS]
+    table = Table("", "all", *conditions, "perplexity", box=box.SIMPLE_HEAD, pad_edge=False)
+    for agent, figures in agents.items():
+        cells = [figures["accuracy"], *(figures["by_condition"][name] for name in conditions)]
+        perplexity, _ = summary.mean_and_error(figures["perplexity"])
+        table.add_row(_NAMES[agent], *map(_percent, cells), f"{perplexity:.3f}")
+    for name, row in others.items():
+        table.add_row(name, *(row.get(condition, "") for condition in ("", *conditions)))
+    dyads = len(agents[final]["accuracy"])
+    spread = f", mean ± standard error of {dyads} dyads" if dyads > 1 else ""
+    low, high = agents[final]["interval_by_games"]
+    out = console()
+    out.print(f"\n{title}. Accuracy in percent{spread}.", table)
+    out.print(f"{_NAMES[final]}'s 95% interval, resampling games: {low:.2%} to {high:.2%}.")
+    out.print("Joint is the model's own speaker, heard by its L0.")
+
+
+def _published_rows(config: Config) -> dict[str, dict[str, str]]:
+    key = config.model, _STRATEGIES.get((config.listeners[0].labels, config.answer), "s-s")
+    label = "Paper's"
+    if key not in published.ACCURACY:
+        key, label = published.BEST, "Paper's best"
+    rows = {
+        f"{label} {_NAMES[agent]}": {"": f"{mean:.2f} ± {error:.2f}"}
+        for agent, (mean, error) in published.ACCURACY[key].items()
+    }
+    for condition, mean in published.L2_BY_CONDITION.get(key, {}).items():
+        rows[f"{label} L2"][condition] = f"{mean:.2f}"
+    return rows
+
+
+def _percent(fractions: Iterable[float]) -> str:
+    mean, error = summary.mean_and_error(fractions)
+    return f"{100 * mean:.2f}" + ("" if math.isnan(error) else f" ± {100 * error:.2f}")

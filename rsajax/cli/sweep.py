@@ -1,0 +1,105 @@
+"""Searches a grid of optimizers and rates for a listener or a speaker, and ranks them on dev.
+
+  rsajax sweep --model=base --listener_epochs=5
+  rsajax sweep --network=speaker --optimizers=adam --learning_rates=0.003,0.001 --seeds=3
+
+The default grid is Cheung and Emerson's, with one seed. The same command again resumes.
+"""
+
+import io
+import itertools
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from rsajax import config
+from rsajax.cli import options, runtime
+from rsajax.config import Setting
+from rsajax.errors import UserError
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from etils import epath
+
+_AXES = ("optimizer", "learning_rate", "dropout", "weight_decay", "averaging")
+_PAPERS_GRID: dict[str, list[Any]] = {
+    "optimizer": ["adam", "adamw", "nadam", "adadelta", "adagrad"],
+    "learning_rate": [1, 0.1, 0.01, 0.001, 0.0001],
+    "dropout": [0, 0.1, 0.2, 0.3, 0.4, 0.5],
+}
+_MAX_NETWORKS = 100_000
+_ROWS_SHOWN = 20
+FLAGS = {
+    "model": options.MODEL,
+    "data": options.DATA,
+    "workdir": options.WORKDIR,
+    "network": Setting(str, "Which to tune; listener by default.", ("listener", "speaker")),
+    **{f"{axis}s": Setting(list, f"The values of {axis} to try.") for axis in _AXES},
+}
+
+
+def main(arguments: Sequence[str]) -> None:
+    groups = {"The sweep": FLAGS, **options.model_settings(), "The machine": runtime.FLAGS}
+    given = options.parse(arguments, __doc__, groups)
+    model, network = given.get("model", "base_clamped"), given.get("network", "listener")
+    settings = {"seeds": 1} | {k: v for k, v in given.items() if k in config.SETTINGS}
+    wanted = config.configure(model, **settings)
+    base = wanted.listeners[0] if network == "listener" else wanted.speaker
+    grid = _grid(given, network)
+    if not 0 < wanted.seeds * math.prod(map(len, grid.values())) <= _MAX_NETWORKS:
+        raise UserError(f"A sweep trains 1 to {_MAX_NETWORKS:,} networks; change the grid's size.")
+    points = (dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values()))
+    configs = list(dict.fromkeys(base.replace(**point) for point in points))
+    runtime.configure(given, members=len(configs) * wanted.seeds)
+
+    from rsajax.data import corpora
+    from rsajax.experiments import job
+
+    data = given.get("data", "monroe")
+    corpus = corpora.load(data)
+    changes = {k: v for k, v in given.items() if k not in ("model", "data", "network")}
+    path = given.get("workdir") or job.default_workdir(
+        f"sweep-{model}-{network}", data, corpus, changes
+    )
+    experiment = {
+        "command": "sweep",
+        "grid": grid,
+        "seeds": wanted.seeds,
+        network: base.essentials(),
+    }
+    with job.start(path, data, corpus, experiment) as started:
+        from rsajax.experiments import sweep
+        from rsajax.training import devices
+
+        ranked = sweep.run(started, configs, list(grid), wanted.seeds)
+        if devices.is_leader():
+            _report(ranked, started.workdir.path)
+
+
+def _grid(given: dict[str, Any], network: str) -> dict[str, list[Any]]:
+    """The paper's grid, with each axis that a flag lists or fixes replaced."""
+    grid = dict(_PAPERS_GRID)
+    for axis in _AXES:
+        if f"{axis}s" in given:
+            kind = config.Training.settings()[axis].kind
+            try:
+                grid[axis] = [kind(value) for value in given[f"{axis}s"]]
+            except ValueError:
+                raise UserError(f"--{axis}s takes numbers, separated by commas.") from None
+        elif f"{network}_{axis}" in given:
+            grid[axis] = [given[f"{network}_{axis}"]]
+    return grid
+
+
+def _report(ranked: "pd.DataFrame", folder: "epath.Path") -> None:
+    from rsajax.analysis import sweep_map
+    from rsajax.experiments.workdir import write_bytes
+
+    write_bytes(folder / "sweep.csv", ranked.to_csv(index=False).encode())
+    picture = io.BytesIO()
+    sweep_map.draw(ranked).savefig(picture, format="png", dpi=130)
+    write_bytes(folder / "sweep.png", picture.getvalue())
+    shown = ranked.head(_ROWS_SHOWN).dropna(axis="columns", how="all")
+    print(shown.set_axis(shown.index + 1).to_string(float_format="{:.4g}".format, na_rep=""))
+    print(f"{ranked['diverged'].sum()} of {len(ranked)} settings diverged.")
+    print(f"The whole table is sweep.csv, and the heat map sweep.png, in {folder}")

@@ -1,0 +1,24 @@
+"""Settings as frozen dataclasses, and the named presets. Imports nothing heavy."""
+
+from rsajax.config._presets import MODELS, SETTINGS, changed_settings, configure
+from rsajax.config._schema import (
+    Config,
+    ListenerConfig,
+    NetworkConfig,
+    Setting,
+    SpeakerConfig,
+    Training,
+)
+
+__all__ = [
+    "MODELS",
+    "SETTINGS",
+    "Config",
+    "ListenerConfig",
+    "NetworkConfig",
+    "Setting",
+    "SpeakerConfig",
+    "Training",
+    "changed_settings",
+    "configure",
+]

@@ -1,0 +1,232 @@
+"""A finished run, to talk to."""
+
+import dataclasses
+import functools
+import logging
+import operator
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from etils import epath
+
+from rsajax import rsa
+from rsajax.agents.dyad import Dyad, blended
+from rsajax.agents.speaker import with_target
+from rsajax.agents.utterances import Utterances
+from rsajax.config import Config
+from rsajax.data import css
+from rsajax.data.rounds import Rounds, from_lists
+from rsajax.errors import UserError
+from rsajax.experiments import dyads, parts
+from rsajax.experiments.workdir import PathLike, Workdir, read_json
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MAX_LEVEL = 1000
+_MAX_ALTERNATIVES = 10_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Explanation:
+    """L2's work on one round. Rows are utterances, the heard one first; columns are colors."""
+
+    l0: "pd.DataFrame"
+    s1: "pd.DataFrame"
+    l2: "pd.DataFrame"
+    unknown_words: list[str]
+
+    @property
+    def alternatives(self) -> list[str]:
+        return self.l0.index[1:].tolist()
+
+
+@dataclasses.dataclass(frozen=True)
+class Run:
+    """One dyad of a finished run.
+
+    Its methods take one round or a list of them. Colors are hex or CSS strings, or RGB in 0-1.
+    """
+
+    workdir: Workdir
+    model: str | None
+    config: Config
+    seed: int
+
+    @property
+    def folder(self) -> epath.Path:
+        return self.workdir.model_folder(self.model)
+
+    @property
+    def results(self) -> dict[str, Any]:
+        """The content of results.json, which covers every dyad."""
+        return read_json(self.folder / "results.json")
+
+    @property
+    def curves(self) -> dict[str, Any]:
+        """The content of curves.json, which covers every network."""
+        return read_json(self.folder / "curves.json")
+
+    @functools.cached_property
+    def dyad(self) -> Dyad:
+        return parts.dyad(self.workdir, self.config, self.seed)
+
+    def listen(
+        self, utterance: Any, colors: Any, *, agent: str | None = None, alternatives: Any = None
+    ) -> np.ndarray:
+        """The probability of each color, [S], or [N, S] for lists of utterances and of contexts.
+
+        Args:
+            agent: "l0"; "l2", "l4" and so on; "l1", which inverts the speaker; or "blend".
+                The default is the run's final listener.
+            alternatives: What else might have been said, in place of the speaker's beams: one
+                list of utterances, or a list for each round.
+        """
+        rounds, single = self._heard(utterance, colors)
+        agent = agent or ("blend" if self.config.blend else "l2")
+        if agent == "blend":
+            if not self.config.blend:
+                raise UserError("This run has no blend; ask for l2, or train with --blend.")
+            predictions = self.dyad.predict(rounds, self._alternatives(rounds, alternatives))
+            log_probs = blended(predictions, self._blend_weights)
+        elif (level := _level(agent, "l", "l0, l1, l2, l4, ... or blend")) == 1:
+            log_probs = self.dyad.inverted(rounds)
+        else:
+            log_probs = self.dyad.literal(Utterances.of(rounds.utterances), rounds)
+            if level:
+                others = self._alternatives(rounds, alternatives)
+                log_probs = self.dyad.pragmatic(rounds, log_probs, others, depth=level // 2)
+        return np.exp(log_probs[0] if single else log_probs)
+
+    def speak(
+        self, colors: Any, target: Any = 0, *, agent: str = "s1", alternatives: Any = None
+    ) -> Any:
+        """An utterance for the color at `target`, or a list for a list of contexts.
+
+        Args:
+            agent: "s0" says what is likeliest. "s1" also weighs how well L0 would do, "s3" how
+                well L2 would, and so on.
+            alternatives: The utterances to choose from, as in `listen`.
+        """
+        rounds, single = _aimed("", colors, target)
+        level = _level(agent, "s", "s0, s1, s3, ...")
+        said = self.dyad.choose(rounds, self._alternatives(rounds, alternatives), level=level)
+        return said[0] if single else said
+
+    def likelihood(self, utterance: Any, colors: Any, target: Any = 0) -> Any:
+        """The probability that the literal speaker says the utterance of the color at `target`."""
+        rounds, single = _aimed(utterance, colors, target)
+        self._warn_of_unknown_words(rounds)
+        probabilities = np.exp(self.dyad.speaker.log_likelihood(rounds).astype(float))
+        return probabilities[0] if single else probabilities
+
+    def explain(self, utterance: str, colors: Any, *, alternatives: Any = None) -> Explanation:
+        """The alternatives, and the L0, S1 and L2 tables, of one round."""
+        import pandas as pd
+
+        rounds = from_lists([utterance], [colors])
+        rivals = self._alternatives(rounds, alternatives).without_repeats(rounds.utterances)
+        heard = self.dyad.literal(Utterances.of(rounds.utterances), rounds)
+        levels = rsa.levels(self.dyad.table(rounds, heard, rivals)[0], alpha=self.config.alpha)
+        rows = pd.Index([utterance, *rivals.tolist()[0]], name="utterance")
+        columns = pd.Index([css.to_hex(rgb) for rgb in rounds.colors[0]], name="color")
+        l0, l2, s1 = (
+            pd.DataFrame(table, rows, columns)[rows.notna()]
+            for table in np.exp(np.concatenate([levels.listeners, levels.speakers]))
+        )
+        return Explanation(l0, s1, l2, self.unknown_words(utterance))
+
+    def unknown_words(self, utterance: str) -> list[str]:
+        """The words that the run's vocabulary lacks."""
+        return self.workdir.vocabulary.unknown_words(utterance)
+
+    def predict(self, rounds: Rounds) -> dict[str, np.ndarray]:
+        """Log-probabilities [N, S] from each of the agents in `results`."""
+        predictions = self.dyad.predict(rounds, self._alternatives(rounds, None))
+        predictions["joint"] = self.dyad.literal(self.dyad.speaker.greedy(rounds), rounds)
+        if self.config.blend:
+            predictions["blend"] = blended(predictions, self._blend_weights)
+        return predictions
+
+    @functools.cached_property
+    def _blend_weights(self) -> np.ndarray:
+        return dyads.blend_weights(self.folder, self.seed)
+
+    def _heard(self, utterance: Any, colors: Any) -> tuple[Rounds, bool]:
+        rounds, single = _as_rounds(utterance, colors)
+        self._warn_of_unknown_words(rounds)
+        return rounds, single
+
+    def _warn_of_unknown_words(self, rounds: Rounds) -> None:
+        texts = dict.fromkeys(rounds.utterances)
+        if words := list(dict.fromkeys(w for text in texts for w in self.unknown_words(text))):
+            more = f" and {len(words) - 10} more" if len(words) > 10 else ""
+            logging.getLogger("rsajax").warning("Unknown words: %s%s.", ", ".join(words[:10]), more)
+
+    def _alternatives(self, rounds: Rounds, given: Any) -> Utterances:
+        if given is None:
+            return self.dyad.speaker.alternatives(rounds, beam_size=self.config.beam_size)
+        lists = [given] * len(rounds) if _is_texts(given) else given
+        if not (_is_list(lists) and len(lists) == len(rounds) and all(map(_is_texts, lists))):
+            raise UserError(
+                f"Give alternatives as a list of 1 to {_MAX_ALTERNATIVES:,} utterances, "
+                "or as such a list for each round."
+            )
+        return Utterances.of_lists(lists)
+
+
+def load(workdir: PathLike, seed: int = 0, *, model: str | None = None) -> Run:
+    """Opens one dyad of a finished run. `model` picks from a workdir that holds several."""
+    opened = Workdir.at(workdir)
+    command, folder = opened.manifest["experiment"]["command"], opened.model_folder(model)
+    if not (folder / "results.json").exists():
+        models = sorted(path.parent.name for path in opened.path.glob("models/*/results.json"))
+        if models:
+            raise UserError(f"{opened.path} holds several models; choose from {', '.join(models)}.")
+        raise UserError(f"{folder} has no finished model; run its {command} command to the end.")
+    config = Config.from_json(read_json(folder / "config.json"))
+    if seed not in range(config.seeds):
+        raise UserError(f"There is no seed {seed!r} in this run; give 0 to {config.seeds - 1}.")
+    return Run(opened, model, config, int(seed))
+
+
+def _is_list(value: Any) -> bool:
+    return hasattr(value, "__len__") and not isinstance(value, str)
+
+
+def _is_texts(value: Any) -> bool:
+    sized = _is_list(value) and 0 < len(value) <= _MAX_ALTERNATIVES
+    return sized and all(isinstance(text, str) for text in value)
+
+
+def _as_rounds(utterance: Any, colors: Any) -> tuple[Rounds, bool]:
+    """Rounds from one or many utterances and one or many contexts, and whether both were one."""
+    first = next(iter(colors), "") if _is_list(colors) else ""
+    inner = next(iter(first), 0) if _is_list(first) else 0
+    many_contexts = isinstance(inner, str) or _is_list(inner)
+    contexts: Sequence = list(colors) if many_contexts else [colors]
+    utterances = list(utterance) if _is_list(utterance) else [utterance] * len(contexts)
+    rounds = from_lists(utterances, contexts if many_contexts else [colors] * len(utterances))
+    return rounds, not (many_contexts or _is_list(utterance))
+
+
+def _aimed(utterance: Any, colors: Any, target: Any) -> tuple[Rounds, bool]:
+    rounds, single = _as_rounds(utterance, colors)
+    try:
+        targets = [operator.index(each) for each in np.broadcast_to(target, len(rounds))]
+        if np.all((np.array(targets) >= 0) & (targets < rounds.present.sum(axis=1))):
+            return with_target(rounds, np.array(targets)), single
+    except (TypeError, ValueError):
+        pass
+    raise UserError("The target is a color's place in its list, from 0; give one, or one a round.")
+
+
+def _level(agent: str, role: str, choices: str) -> int:
+    """Listeners above L1 have even levels, and speakers above S0 odd ones."""
+    if match := re.fullmatch(rf"{role}(\d{{1,4}})", str(agent).lower()):
+        level = int(match[1])
+        if level < 2 or (level % 2 == (role == "s") and level <= _MAX_LEVEL):
+            return level
+    raise UserError(f"There is no agent {agent!r}; choose from {choices}.")

@@ -1,0 +1,92 @@
+"""The literal speaker: an LSTM language model conditioned on the colors."""
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jax.typing import ArrayLike
+
+from rsajax.config import SpeakerConfig
+from rsajax.data.batches import Layout
+from rsajax.networks.layers import dense, drop, project
+from rsajax.networks.lstm import LSTM, State
+
+
+class SetEncoder(nn.Module):
+    """Sums the distractors' encodings, so that their order cannot matter (Zaheer et al. 2017)."""
+
+    width: int
+
+    @nn.compact
+    def __call__(self, features: jax.Array, present: jax.Array) -> jax.Array:
+        each = nn.relu(dense(self.width, name="color")(features)) * present[..., None]
+        joined = jnp.concatenate([each[:, 0], each[:, 1:].sum(axis=1)], axis=-1)
+        return jnp.tanh(dense(self.width, name="context")(joined))
+
+
+class SequenceEncoder(nn.Module):
+    """Reads the colors with an LSTM, target last (Monroe et al. 2017; Newman and Gong)."""
+
+    width: int
+
+    @nn.compact
+    def __call__(self, features: jax.Array, present: jax.Array) -> jax.Array:
+        lstm = LSTM(self.width, name="lstm")
+        inputs = dense(4 * self.width, name="color")(features)
+
+        def read(lstm: LSTM, state: State, color: tuple[jax.Array, jax.Array]) -> tuple:
+            inputs, exists = color
+            return jax.tree.map(
+                lambda new, old: jnp.where(exists[:, None], new, old),
+                lstm.step(inputs, state),
+                state,
+            ), None
+
+        backward = nn.scan(
+            read, variable_broadcast="params", split_rngs={"params": False}, in_axes=1, reverse=True
+        )
+        zeros = jnp.zeros((len(features), self.width))
+        (hidden, _), _ = backward(lstm, (zeros, zeros), (inputs, present))
+        return hidden
+
+
+class Speaker(nn.Module):
+    """S0(utterance | colors). Color 0 is the target."""
+
+    config: SpeakerConfig
+    vocabulary_size: int
+
+    def setup(self) -> None:
+        width = self.config.width
+        self.colors = {"set": SetEncoder, "lstm": SequenceEncoder}[self.config.color_encoder](width)
+        self.embed = nn.Embed(self.vocabulary_size, width, embedding_init=nn.initializers.normal(1))
+        self.word_gates = dense(4 * width, use_bias=False)
+        self.color_gates = dense(4 * width)
+        self.lstm = LSTM(width)
+        self.output = dense(self.vocabulary_size)
+
+    def __call__(
+        self,
+        tokens: jax.Array,
+        layout: Layout,
+        features: jax.Array,
+        present: jax.Array,
+        *,
+        dropout: ArrayLike | None = None,
+    ) -> jax.Array:
+        """Logits [R, V] of the token after each of `tokens` [R], given features [B, S, F]."""
+        words = project(self, self.embed, self.word_gates, tokens, dropout)
+        hidden = self.lstm(words + self.condition(features, present)[layout.owner], layout)
+        return self.output(drop(self, hidden, dropout))
+
+    def condition(self, features: jax.Array, present: jax.Array) -> jax.Array:
+        """The colors' input to the gates, [B, 4H], which is the same at every step."""
+        return self.color_gates(self.colors(features, present))
+
+    def word_inputs(self) -> jax.Array:
+        """Every word's input to the gates, [V, 4H]."""
+        return self.word_gates(self.embed.embedding)
+
+    def step(self, inputs: jax.Array, state: State) -> tuple[State, jax.Array]:
+        """One step of decoding, from the sum of the colors' and the last word's inputs."""
+        state = self.lstm.step(inputs, state)
+        return state, self.output(state[0])

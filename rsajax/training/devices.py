@@ -1,0 +1,97 @@
+"""Independent members (seeds, settings) spread over processes and devices.
+
+Members never exchange gradients. Each process takes its share, shards it over its own devices,
+and meets the others at the end of a stage, with the workdir as their only channel.
+"""
+
+import dataclasses
+import functools
+import queue
+from collections.abc import Callable, Sequence
+from concurrent import futures
+from typing import Any, Self, TypeVar
+
+import jax
+import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+from rsajax.agents.shapes import on_accelerator
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# A CPU core is fastest with one member in its cache; an accelerator needs many to be kept busy.
+_MEMBERS_ON_AN_ACCELERATOR = 32
+_SHARED, _BY_MEMBER = PartitionSpec(), PartitionSpec("members")
+
+
+@dataclasses.dataclass(frozen=True)
+class Wave:
+    """How many members run side by side, and where. More than that run in turn."""
+
+    mesh: Mesh
+    per_device: int
+
+    @classmethod
+    def fitting(cls, members: int) -> Self:
+        devices = jax.local_devices()[:members]
+        each = -(-members // len(devices))
+        waves = -(-each // (_MEMBERS_ON_AN_ACCELERATOR if on_accelerator() else 1))
+        return cls(Mesh(np.array(devices), ("members",)), -(-each // waves))
+
+    @property
+    def size(self) -> int:
+        return self.mesh.size * self.per_device
+
+    def share(self, tree: T) -> T:
+        """Copies arrays to every device."""
+        return jax.device_put(tree, NamedSharding(self.mesh, _SHARED))
+
+    def stack(self, trees: Sequence[T]) -> T:
+        """Shards a tree for each member over the devices. The last fills any spare places."""
+        padded = [*trees, *[trees[-1]] * (self.size - len(trees))]
+        stacked = jax.tree.map(lambda *arrays: np.stack(arrays), *padded)
+        return jax.device_put(stacked, NamedSharding(self.mesh, _BY_MEMBER))
+
+    def compile(self, function: Callable[[Any, Any], Any]) -> Any:
+        """One program that runs `function(shared, member)` for every member of the wave."""
+
+        def on_device(shared: Any, members: Any) -> Any:
+            if self.per_device > 1:
+                return jax.vmap(functools.partial(function, shared))(members)
+            # vmap over one member would still turn slices into slower gathers.
+            result = function(shared, jax.tree.map(lambda array: array[0], members))
+            return jax.tree.map(lambda array: array[None], result)
+
+        specs: Any = {"in_specs": (_SHARED, _BY_MEMBER), "out_specs": _BY_MEMBER}
+        return jax.jit(jax.shard_map(on_device, mesh=self.mesh, check_vma=False, **specs))
+
+
+def is_leader() -> bool:
+    """Whether this is the process that writes what the members have in common."""
+    return jax.process_index() == 0
+
+
+def own_share(items: Sequence[T]) -> Sequence[T]:
+    return items[jax.process_index() :: jax.process_count()]
+
+
+def map_over_devices(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """Calls the function on each item, with a thread for each device as its default device."""
+    free: queue.SimpleQueue = queue.SimpleQueue()
+    for device in jax.local_devices():
+        free.put(device)
+
+    def call(item: T) -> R:
+        device = free.get()
+        try:
+            with jax.default_device(device):
+                return function(item)
+        finally:
+            free.put(device)
+
+    pool = futures.ThreadPoolExecutor(jax.local_device_count())
+    try:
+        return list(pool.map(call, items))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,148 @@
+"""The training loop: any task, any number of members, resumable."""
+
+import collections
+import dataclasses
+import logging
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from etils import epath
+
+from rsajax.config import Training
+from rsajax.training import checkpoints, devices, progress, steps
+from rsajax.training.steps import Curves, Member, State, Task
+
+SECONDS_BETWEEN_SAVES = 30.0
+_SECONDS_A_CALL = 4.0  # a compiled call cannot be interrupted, so a long epoch takes several
+
+Members = Mapping[epath.Path, tuple[Training, int]]  # a folder to its settings and seed
+
+
+class Trained(NamedTuple):
+    params: Any  # of the best epoch on dev
+    best_epoch: int  # from 0, or -1 if no epoch ended with finite figures
+    curves: Curves
+
+    @property
+    def diverged(self) -> bool:
+        return not np.isfinite(self.curves.dev_loss).all()
+
+
+def is_trained(folder: epath.Path) -> bool:
+    return (folder / "weights").exists()
+
+
+def load(folder: epath.Path) -> Trained:
+    stored = checkpoints.load(folder / "weights")
+    return Trained(stored["params"], int(stored["best_epoch"]), Curves(**stored["curves"]))
+
+
+def fit(task: Task, members: Members, *, title: str) -> None:
+    """Trains the members into their folders, from wherever each got to.
+
+    The members' settings may differ only in the numbers that a `Member` holds.
+    """
+    resumable = collections.defaultdict(list)
+    for folder in members:
+        if not is_trained(folder):
+            step, leaves = _latest(folder)
+            resumable[step].append((folder, leaves))
+    if not resumable:
+        return
+    settings = [training for training, _ in members.values()]
+    # The program needs dropout and averaging if any member does.
+    training = settings[0].replace(
+        dropout=max(s.dropout for s in settings), averaging=max(s.averaging for s in settings)
+    )
+    trainer = _Trainer(task, training, devices.Wave.fitting(len(members)), members, title)
+    waves = [
+        (step, group[start : start + trainer.wave.size])
+        for step, group in sorted(resumable.items(), reverse=True)
+        for start in range(0, len(group), trainer.wave.size)
+    ]
+    with progress.stage(title, sum(trainer.total - step for step, _ in waves)) as advance:
+        for step, group in waves:
+            trainer.run(step, group, advance)
+
+
+@dataclasses.dataclass
+class _Trainer:
+    task: Task
+    training: Training
+    wave: devices.Wave
+    members: Members
+    title: str
+    steps_a_call: int = 16
+
+    def __post_init__(self) -> None:
+        self.task = self.wave.share(self.task)
+        self.total = self.training.epochs * self.task.steps
+        self.start = self.wave.compile(lambda task, new: steps.start(self.training, task, new))
+        self.train = self.wave.compile(lambda args, state: steps.train(self.training, *args, state))
+        self.check = self.wave.compile(lambda args, state: steps.check(*args, state))
+
+    def run(self, step: int, group: Sequence[tuple], advance: progress.Advance) -> None:
+        folders, saved = zip(*group, strict=True)
+        state = self.start(
+            self.task, self.wave.stack([Member.of(*self.members[f]) for f in folders])
+        )
+        if step:
+            state = self.wave.stack([jax.tree.structure(state).unflatten(one) for one in saved])
+        last_save = time.monotonic()
+        while step < self.total:
+            epoch = step // self.task.steps
+            stop = min(step + self.steps_a_call, (epoch + 1) * self.task.steps)
+            state = self._take_steps(step, stop, state)
+            if stop % self.task.steps == 0:
+                with progress.timed(f"{self.title} check"):
+                    state = jax.block_until_ready(self.check((self.task, np.int32(epoch)), state))
+            advance(stop - step, _note(state, len(folders), stop // self.task.steps))
+            step = stop
+            if step < self.total and time.monotonic() - last_save > SECONDS_BETWEEN_SAVES:
+                _save(folders, f"step_{step}", jax.tree.leaves(state))
+                last_save = time.monotonic()
+        kept = {"params": state.best, "best_epoch": state.best_epoch}
+        _save(folders, "weights", kept | {"curves": state.curves._asdict()})
+
+    def _take_steps(self, first: int, stop: int, state: State) -> State:
+        started = time.monotonic()
+        whole = stop - first == self.task.steps
+        with progress.timed(f"{self.title} {'epoch' if whole else 'steps'}"):
+            state = self.train((self.task, np.int32(first), np.int32(stop)), state)
+            jax.block_until_ready(state)
+        pace = (stop - first) / (time.monotonic() - started)
+        self.steps_a_call = max(1, int(pace * _SECONDS_A_CALL))
+        return state
+
+
+def _note(state: State, members: int, epochs_done: int) -> str:
+    if not epochs_done:
+        return ""
+    losses = np.asarray(state.curves.dev_loss)[:members, epochs_done - 1]
+    return f"Epoch {epochs_done}, dev loss {np.median(losses):.3f}"
+
+
+def _save(folders: Sequence[epath.Path], name: str, stacked: Any) -> None:
+    """Saves each member apart, so that it can resume beside any others on any devices."""
+    stacked = jax.device_get(stacked)
+    for index, folder in enumerate(folders):
+        checkpoints.save(folder / name, jax.tree.map(lambda array, i=index: array[i], stacked))
+        for earlier in folder.glob("step_*"):
+            if earlier.name != name:
+                earlier.rmtree()
+
+
+def _latest(folder: epath.Path) -> tuple[int, Any]:
+    """The step and the state of the last sound checkpoint, or 0 and None."""
+    names = (path.name.removeprefix("step_") for path in folder.glob("step_*"))
+    for step in sorted((int(name) for name in names if name.isdigit()), reverse=True):
+        path = folder / f"step_{step}"
+        try:
+            return step, checkpoints.load(path)
+        except checkpoints.DamagedCheckpoint:
+            logging.getLogger("rsajax").warning("%s is damaged, so its work is done again.", path)
+            path.rmtree()
+    return 0, None

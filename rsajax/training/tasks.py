@@ -1,0 +1,156 @@
+"""What the listener and the speaker learn from rounds of the game."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import struct, traverse_util
+
+from rsajax import metrics, rsa
+from rsajax.agents.listener import LiteralListener, Query
+from rsajax.agents.shapes import on_accelerator
+from rsajax.agents.speaker import LiteralSpeaker, Script
+from rsajax.agents.utterances import NONE, Utterances
+from rsajax.data import batches
+from rsajax.data.batches import Array, Batch, Text
+from rsajax.data.rounds import Rounds
+from rsajax.networks.listener import Listener
+from rsajax.networks.speaker import Speaker
+
+_FEWEST_STEPS = 32  # a small corpus takes smaller batches, so that an epoch still teaches enough
+_RECURSION_UTTERANCES = 32
+
+
+class _RoundsTask(struct.PyTreeNode):
+    network: Any = struct.field(pytree_node=False)
+    text: Text
+    features: Array  # [N, S, F]
+    present: Array  # [N, S]
+    plan: Batch  # stacked
+    dev: Any  # stacked
+    given: Any  # some of the first weights; NaN leaves a number random
+
+    @property
+    def steps(self) -> int:
+        return len(self.plan)
+
+    def batches(self, key: jax.Array, epoch: jax.Array) -> Batch:
+        """The plan, with each round replaced by a random one of its length.
+
+        Batches are thus drawn at random within strata of length, and need no packing. Their order
+        depends on the epoch alone, so that members side by side take the same number of steps.
+        """
+        length = self.text.length
+        drawn = jnp.lexsort((jax.random.bits(key, length.shape), length))
+        twin = jnp.zeros_like(drawn).at[jnp.argsort(length)].set(drawn)
+        plan = self.plan[jax.random.permutation(jax.random.key(epoch), self.steps)]
+        return Batch(jnp.where(plan.example == NONE, NONE, twin[plan.example]), plan.layout)
+
+    def _init(self, key: jax.Array, *inputs: Any) -> Any:
+        params = traverse_util.flatten_dict(self.network.init(key, *inputs)["params"])
+        for path, given in traverse_util.flatten_dict(self.given).items():
+            head = params[path][: len(given)]
+            params[path] = (
+                params[path].at[: len(given)].set(jnp.where(jnp.isnan(given), head, given))
+            )
+        return traverse_util.unflatten_dict(params)
+
+
+class ListenerTask(_RoundsTask):
+    """Picking color 0. The best epoch is the most accurate on dev."""
+
+    network: Listener = struct.field(pytree_node=False)
+
+    @classmethod
+    def of(cls, listener: LiteralListener, train: Rounds, dev: Rounds, given: Any) -> Self:
+        heard = Utterances.of(train.utterances)
+        text, sequence = listener.reader.read(heard.texts)
+        text = text[sequence[heard.index]]
+        colors = listener.perceive(train.colors), train.present
+        queries = _stack(listener.queries(Utterances.of(dev.utterances), dev))
+        plan = _plan(text, listener.config.batch_size)
+        return cls(listener.network, text, *colors, plan, queries, given)
+
+    def init(self, key: jax.Array) -> Any:
+        return self._init(key, *self._query(self.plan[0]))
+
+    def loss(self, params: Any, batch: Batch, key: jax.Array, dropout: Any) -> jax.Array:
+        config, real = self.network.config, batch.example != NONE
+        judgment: Any = self.network.apply(
+            {"params": params}, *self._query(batch), dropout=dropout, rngs={"dropout": key}
+        )
+        log_probs = judgment.log_probs
+        losses = metrics.surprisal(log_probs[:, 0])
+        if config.recursion:
+            # Training through RSA (McDowell and Goodman 2019), with the batch's other utterances
+            # as samples of what the speaker might have said.
+            shift = jnp.arange(_RECURSION_UTTERANCES)
+            speaker = (jnp.arange(len(real))[:, None] - shift) % len(real)
+            table = jnp.where(real[speaker][..., None], log_probs[speaker, shift], -jnp.inf)
+            losses = metrics.surprisal(rsa.recurse(table, alpha=config.recursion)[:, 0])
+        if config.recombination:
+            losses += config.recombination * metrics.surprisal(log_probs[:, -1])
+        return jnp.mean(losses, where=real)
+
+    def check(self, params: Any) -> tuple[jax.Array, jax.Array]:
+        queries, cells = self.dev
+        log_probs = jax.lax.map(
+            lambda query: self.network.apply({"params": params}, *query).log_probs,  # type: ignore[union-attr]
+            queries,
+        )
+        real = cells != NONE
+        return metrics.surprisal(log_probs).mean(where=real), metrics.credit(log_probs).mean(
+            where=real
+        )
+
+    def _query(self, batch: Batch) -> Query:
+        """Each utterance in its own round, then in those that the config's losses need."""
+        config, size = self.network.config, len(batch.example)
+        shift = jnp.arange(_RECURSION_UTTERANCES if config.recursion else 1)
+        rounds = batch.example[(jnp.arange(size)[:, None] + shift) % size]
+        features, present = self.features[rounds], self.present[rounds]
+        if config.recombination:
+            mixed = jnp.roll(features[:, :1], 1, axis=0).at[:, :, 0].set(features[:, :1, 0])
+            features = jnp.concatenate([features, mixed], axis=1)
+            present = jnp.concatenate([present, jnp.roll(present[:, :1], 1, axis=0)], axis=1)
+        return Query(self.text.rows(batch), batch.layout, features, present)
+
+
+class SpeakerTask(_RoundsTask):
+    """Predicting people's words. The best epoch has the lowest loss a token on dev."""
+
+    network: Speaker = struct.field(pytree_node=False)
+
+    @classmethod
+    def of(cls, speaker: LiteralSpeaker, train: Rounds, dev: Rounds, given: Any) -> Self:
+        text, (scripts, _) = speaker.read(train), _stack(speaker.scripts(dev))
+        plan = _plan(text, speaker.config.batch_size)
+        return cls(speaker.network, text, *speaker.view(train), plan, scripts, given)
+
+    def init(self, key: jax.Array) -> Any:
+        return self._init(key, *self._script(self.plan[0])[:-1])
+
+    def loss(self, params: Any, batch: Batch, key: jax.Array, dropout: Any) -> jax.Array:
+        options = {"dropout": dropout, "rngs": {"dropout": key}}
+        losses = self._script(batch).surprisals(self.network, params, **options)
+        return losses.mean(where=batch.layout.position >= 0)
+
+    def check(self, params: Any) -> tuple[jax.Array, jax.Array]:
+        losses = jax.lax.map(lambda script: script.surprisals(self.network, params), self.dev)
+        loss = losses.mean(where=self.dev.layout.position >= 0)
+        return loss, -loss
+
+    def _script(self, batch: Batch) -> Script:
+        return Script.of(batch, self.text, self.features, self.present)
+
+
+def _plan(text: Text, batch_size: int) -> Batch:
+    size = min(batch_size, max(4, len(text.length) // _FEWEST_STEPS))
+    lanes = max(1, size // (2 if on_accelerator() else 8))
+    return batches.pack(text.length, size=size, lanes=lanes)
+
+
+def _stack(trees: Iterable[Any]) -> Any:
+    return jax.tree.map(lambda *arrays: np.stack(arrays), *trees)
