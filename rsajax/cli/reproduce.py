@@ -1,0 +1,110 @@
+"""Trains what a paper trained, and writes a report of what replicates.
+
+  rsajax reproduce
+  rsajax reproduce --quick
+  rsajax reproduce --findings=runs/cheung_emerson/findings.json
+
+The same command again resumes a run that was stopped.
+"""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from rsajax import config
+from rsajax.cli import options, runtime
+from rsajax.config import Setting
+from rsajax.errors import UserError
+from rsajax.experiments import papers
+
+if TYPE_CHECKING:
+    from etils import epath
+
+FLAGS = {
+    "paper": Setting(str, "Which; cheung_emerson by default.", papers.PAPERS),
+    "quick": Setting(bool, "Make every table and figure from brief training, on the demo data."),
+    "data": options.DATA,
+    "workdir": options.WORKDIR,
+    "findings": Setting(str, "Train nothing: write the report of this findings.json, beside it."),
+}
+_SETTINGS = {name: config.SETTINGS[name] for name in papers.SETTINGS}
+
+
+def main(arguments: Sequence[str]) -> None:
+    groups = {
+        "The experiment": FLAGS,
+        "Settings (the paper's models set their defaults)": _SETTINGS,
+        "The machine": runtime.FLAGS,
+    }
+    given = options.parse(arguments, __doc__, groups)
+    from rsajax.experiments.workdir import Workdir
+
+    if "findings" in given:
+        if len(given) > 1:
+            raise UserError("--findings reports on a finished run; give it no other flag.")
+        _write_report(Workdir.at(given["findings"]).path)
+    elif findings := _measure(given):
+        _write_report(findings)
+
+
+def _measure(given: dict[str, Any]) -> "epath.Path | None":
+    """Finishes the experiment. The leader returns the path of its findings."""
+    from rsajax.data import corpora
+    from rsajax.experiments import job
+    from rsajax.experiments.workdir import write_json
+
+    name, quick = given.get("paper", papers.PAPERS[0]), given.get("quick", False)
+    data = given.get("data", "demo" if quick else "monroe")
+    corpus, paper, command = corpora.load(data), papers.load(name), _command(given)
+    settings = {key: value for key, value in given.items() if key in _SETTINGS}
+    models = paper.models(quick=quick, **settings)
+    seeds = max(model.seeds for model in models.values())
+    runtime.configure(given, members=seeds)
+
+    changes = {"quick": True} | settings if quick else settings
+    path = given.get("workdir") or job.default_workdir(name, data, corpus, changes)
+    experiment = {
+        "command": "reproduce",
+        "paper": name,
+        "quick": quick,
+        "seeds": seeds,
+        "models": {key: model.essentials() for key, model in models.items()},
+    }
+    with job.start(path, data, corpus, experiment) as started:
+        from rsajax.experiments.papers import record
+        from rsajax.training import devices
+
+        findings = started.workdir.path / "findings.json"
+        if not findings.exists():
+            with record.sitting(started):
+                measured = paper.measure(started, models, quick=quick)
+            if devices.is_leader():
+                run = record.of_run(started, command=command, quick=quick)
+                write_json(findings, {"paper": name, "run": run, **measured})
+        return findings if devices.is_leader() else None
+
+
+def _command(given: Mapping[str, Any]) -> str:
+    """The command with the flags that bear on its results."""
+
+    def flag(name: str, value: Any) -> str:
+        if isinstance(value, bool):
+            return f"--{name}" if value else f"--no{name}"
+        return f"--{name}={value}"
+
+    names = (name for name in given if name != "workdir" and name not in runtime.FLAGS)
+    return shlex.join(["rsajax", "reproduce", *(flag(name, given[name]) for name in names)])
+
+
+def _write_report(path: "epath.Path") -> None:
+    from rsajax.experiments.workdir import read_json, write_bytes
+
+    remedy = "give the findings.json of a finished run, or delete it and repeat that run's command"
+    findings = read_json(path, remedy=remedy)
+    if not isinstance(findings, dict) or findings.get("paper") not in papers.PAPERS:
+        raise UserError(f"{path} holds no findings; {remedy}.")
+    from rsajax.analysis import report
+
+    for name, content in report.render(papers.load(findings["paper"]).describe(findings)).items():
+        write_bytes(path.parent / name, content)
+    print(f"The report is {path.parent / 'report.html'}, beside report.md, tables/ and figures/.")
