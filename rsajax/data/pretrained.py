@@ -38,7 +38,7 @@ class EncoderConfig:
 
 @dataclasses.dataclass(frozen=True)
 class Tokenizer:
-    """An encoder's own tokenizer. `definition`, the text of tokenizer.json, is all that it needs."""
+    """An encoder's own tokenizer. It needs only `definition`, the text of tokenizer.json."""
 
     definition: str = dataclasses.field(repr=False)
 
@@ -136,7 +136,7 @@ def _parse_tokenizer(path: Path) -> Tokenizer:
 def _arrange(
     tensors: dict[str, np.ndarray], config: EncoderConfig, source: str | Path
 ) -> tuple[dict[str, Any], np.ndarray]:
-    """PyTorch's tensors as the Flax encoder's weights and its word table. Task heads are dropped."""
+    """PyTorch's tensors as the Flax encoder's weights and word table. Task heads are dropped."""
     # Checkpoints with a task head prefix their names, and the oldest say gamma and beta.
     tensors = {
         name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): tensor
