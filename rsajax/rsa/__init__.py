@@ -12,12 +12,16 @@ from rsajax.rsa.agents import (
     pragmatic_speaker,
 )
 from rsajax.rsa.logspace import marginalize, normalize, safe_log
+from rsajax.rsa.meanings import exceeds, tabulate
 from rsajax.rsa.recursion import FixedPoint, Levels, fixed_point, levels, recurse
+from rsajax.rsa.uncertainty import joint_listener, project, uncertain_speaker
 
 __all__ = [
     "FixedPoint",
     "Levels",
+    "exceeds",
     "fixed_point",
+    "joint_listener",
     "levels",
     "literal_listener",
     "literal_speaker",
@@ -25,6 +29,9 @@ __all__ = [
     "normalize",
     "pragmatic_listener",
     "pragmatic_speaker",
+    "project",
     "recurse",
     "safe_log",
+    "tabulate",
+    "uncertain_speaker",
 ]

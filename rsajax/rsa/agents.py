@@ -1,12 +1,14 @@
 """One step of reasoning each: Equations 1 to 3 of Cheung and Emerson (2024)."""
 
+import functools
+
 import jax
 import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from rsajax.rsa.logspace import as_scores, normalize
-from rsajax.rsa.shapes import as_table, require_length
+from rsajax.rsa.logspace import normalize
+from rsajax.rsa.shapes import as_table, cost_for, prior_for
 
 
 def literal_listener(log_meaning: ArrayLike, *, log_prior: ArrayLike | None = None) -> Array:
@@ -22,7 +24,8 @@ def literal_listener(log_meaning: ArrayLike, *, log_prior: ArrayLike | None = No
     >>> jnp.exp(literal_listener([[True, True], [False, True]])).tolist()
     [[0.5, 0.5], [0.0, 1.0]]
     """
-    return normalize(with_prior(as_table(log_meaning), log_prior), axis=-1)
+    table = as_table(log_meaning)
+    return listen(table, prior_for(table, log_prior), state_axis=-1)
 
 
 def pragmatic_listener(log_speaker: ArrayLike, *, log_prior: ArrayLike | None = None) -> Array:
@@ -60,23 +63,20 @@ def pragmatic_speaker(
     Returns:
         `[..., U, S]` log probabilities that sum to one over utterances.
     """
-    utility = _scale(as_table(log_listener), jnp.asarray(alpha))
-    if cost is not None:
-        cost = require_length(jnp.asarray(cost), utility.shape[-2], name="cost", per="utterance")
-        utility = utility - cost[..., :, None]
-    return normalize(utility, axis=-2)
+    table, alpha = as_table(log_listener), jnp.asarray(alpha)[..., None, None]
+    return speak(table, alpha, cost_for(table, cost), utterance_axis=-2)
 
 
-def with_prior(table: Array, log_prior: ArrayLike | None) -> Array:
-    """Weights each state's column of a table by its prior."""
-    if log_prior is None:
-        return table
-    log_prior = require_length(as_scores(log_prior), table.shape[-1], name="log_prior", per="state")
-    return table + log_prior[..., None, :]
+@functools.partial(jax.jit, static_argnames="state_axis")
+def listen(scores: Array, log_prior: Array, *, state_axis: int) -> Array:
+    """Every listener's step, on arrays that broadcast together in any order of axes."""
+    return normalize(scores + log_prior, axis=state_axis)
 
 
-@jax.jit
-def _scale(table: Array, alpha: Array) -> Array:
+@functools.partial(jax.jit, static_argnames="utterance_axis")
+def speak(listener: Array, alpha: Array, cost: Array, *, utterance_axis: int) -> Array:
+    """Every speaker's step, likewise."""
     # Masked before the product too: 0 * -inf is NaN, in the value at alpha=0 and in its gradient.
-    false = table == -jnp.inf
-    return jnp.where(false, -jnp.inf, alpha[..., None, None] * jnp.where(false, 0.0, table))
+    false = listener == -jnp.inf
+    utility = jnp.where(false, -jnp.inf, alpha * jnp.where(false, 0.0, listener) - cost)
+    return normalize(utility, axis=utterance_axis)

@@ -11,7 +11,7 @@ from jax.typing import ArrayLike
 Axes = int | tuple[int, ...]
 
 # XLA reduces a short axis slowly on CPU. Up to this length, combining slices is quicker.
-_SHORT_AXIS = 8
+_SHORT_AXIS = 4
 
 
 def as_scores(values: ArrayLike) -> Array:

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import operator
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -11,8 +12,11 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from rsajax.errors import UserError
-from rsajax.rsa.agents import literal_listener, pragmatic_listener, pragmatic_speaker
-from rsajax.rsa.shapes import as_table
+from rsajax.rsa.agents import listen, speak
+from rsajax.rsa.shapes import as_table, cost_for, prior_for
+
+# The length from which a loop over an axis fills a CPU's vector registers.
+_LONG_AXIS = 32
 
 
 @jax.tree_util.register_dataclass
@@ -59,8 +63,8 @@ def recurse(
     [[0.75 0.25]
      [0.   1.  ]]
     """
-    alphas = _alpha_by_level(alpha, depth)
-    return _last_listener(as_table(log_meaning), alphas, cost, log_prior, literal_prior)
+    game = _game(log_meaning, cost, log_prior, literal_prior)
+    return _last_listener(game, alpha, _count(depth))
 
 
 def levels(
@@ -73,11 +77,10 @@ def levels(
     literal_prior: bool = True,
 ) -> Levels:
     """Returns every listener and speaker on the way to `recurse`'s, given the same options."""
-    alphas = _alpha_by_level(alpha, depth)
-    return _all_levels(as_table(log_meaning), alphas, cost, log_prior, literal_prior)
+    game = _game(log_meaning, cost, log_prior, literal_prior)
+    return _all_levels(game, alpha, _count(depth))
 
 
-@functools.partial(jax.jit, static_argnames=("literal_prior", "max_depth"))
 def fixed_point(
     log_meaning: ArrayLike,
     *,
@@ -93,68 +96,97 @@ def fixed_point(
     Each game of a batch stops at its own depth. Gradients are those of `recurse` at that depth.
     The other options are `recurse`'s, with the same `alpha` at every level.
     """
-    first = _first_listener(as_table(log_meaning), alpha, cost, log_prior, literal_prior)
-    games = first.shape[:-2]
+    game = _game(log_meaning, cost, log_prior, literal_prior)
+    return _fixed_point(game, jnp.asarray(alpha), tolerance, _count(max_depth))
+
+
+class _Game(NamedTuple):
+    meaning: Array  # [..., U, S]
+    cost: Array  # [..., U, 1]
+    log_prior: Array  # [..., 1, S]
+    literal_log_prior: Array  # [..., 1, S]
+
+
+def _game(
+    log_meaning: ArrayLike, cost: ArrayLike | None, log_prior: ArrayLike | None, literal_prior: bool
+) -> _Game:
+    table = as_table(log_meaning)
+    prior = prior_for(table, log_prior)
+    first_prior = prior if literal_prior else prior_for(table, None)
+    return _Game(table, cost_for(table, cost), prior, first_prior)
+
+
+class _Chain:
+    """A game's steps, on tables that have a long axis moved last: XLA vectorizes only that one."""
+
+    def __init__(self, game: _Game, alpha: Array) -> None:
+        shape = jnp.broadcast_shapes((*alpha.shape, 1, 1), *(part.shape for part in game))
+        axes = list(range(-len(shape), 0))
+        self._moved = next((axis for axis in reversed(axes) if shape[axis] >= _LONG_AXIS), -1)
+        axes.append(axes.pop(self._moved))
+        self._rank = len(shape)
+        self.utterance_axis, self.state_axis = axes.index(-2), axes.index(-1)
+
+        self._game = _Game(*map(self._pack, game))
+        meaning = self._pack(jnp.broadcast_to(game.meaning, shape))
+        first = listen(meaning, self._game.literal_log_prior, state_axis=self.state_axis)
+        self.first = first.astype(jnp.result_type(alpha, *game))
+
+    def step(self, listener: Array, alpha: Array) -> tuple[Array, Array]:
+        """Returns the speaker who talks to `listener`, and the listener who hears that speaker."""
+        alpha = self._pack(alpha[..., None, None])
+        speaker = speak(listener, alpha, self._game.cost, utterance_axis=self.utterance_axis)
+        return speaker, listen(speaker, self._game.log_prior, state_axis=self.state_axis)
+
+    def unpack(self, table: Array) -> Array:
+        return jnp.moveaxis(table, -1, self._moved)
+
+    def _pack(self, table: Array) -> Array:
+        return jnp.moveaxis(jax.lax.broadcast_to_rank(table, self._rank), self._moved, -1)
+
+
+def _run(game: _Game, alpha: ArrayLike | Sequence[ArrayLike], depth: int) -> tuple[Array, Levels]:
+    alphas = _alpha_by_level(alpha, depth)
+    chain = _Chain(game, alphas.sum(0))
+
+    def step(listener: Array, alpha: Array) -> tuple[Array, tuple[Array, Array]]:
+        speaker, following = chain.step(listener, alpha)
+        return following, (listener, speaker)
+
+    last, (earlier, speakers) = jax.lax.scan(step, chain.first, alphas)
+    listeners = jnp.concatenate([earlier, last[None]])
+    return chain.unpack(last), Levels(chain.unpack(listeners), chain.unpack(speakers))
+
+
+# Compiled apart, so that the levels in between are stored only when they are asked for.
+_last_listener = jax.jit(lambda *args: _run(*args)[0], static_argnums=2)
+_all_levels = jax.jit(lambda *args: _run(*args)[1], static_argnums=2)
+
+
+@functools.partial(jax.jit, static_argnums=3)
+def _fixed_point(game: _Game, alpha: Array, tolerance: float, max_depth: int) -> FixedPoint:
+    chain = _Chain(game, alpha)
+    each_game = chain.utterance_axis, chain.state_axis
 
     def advance(listener: Array, depth: Array, done: Array) -> tuple[Array, Array, Array]:
-        following, _ = _step(listener, alpha, cost, log_prior)
-        change = jnp.abs(jnp.exp(following) - jnp.exp(listener)).max((-2, -1))
-        listener = jnp.where(done[..., None, None], listener, following)
-        return listener, depth + ~done, done | (change <= tolerance)
+        _, following = chain.step(listener, alpha)
+        change = jnp.abs(jnp.exp(following) - jnp.exp(listener)).max(each_game, keepdims=True)
+        return jnp.where(done, listener, following), depth + ~done, done | (change <= tolerance)
 
     # A scan that idles once all are done, because a while loop has no reverse-mode gradient.
     @jax.checkpoint
     def advance_or_idle(state: tuple[Array, ...], _: None) -> tuple[tuple[Array, ...], None]:
         return jax.lax.cond(state[-1].all(), lambda *same: same, advance, *state), None
 
-    start = first, jnp.zeros(games, int), jnp.zeros(games, bool)
-    (listener, depth, done), _ = jax.lax.scan(advance_or_idle, start, length=_count(max_depth))
-    return FixedPoint(listener, pragmatic_speaker(listener, alpha=alpha, cost=cost), depth, done)
-
-
-def _step(
-    listener: Array, alpha: ArrayLike, cost: ArrayLike | None, log_prior: ArrayLike | None
-) -> tuple[Array, Array]:
-    speaker = pragmatic_speaker(listener, alpha=alpha, cost=cost)
-    return pragmatic_listener(speaker, log_prior=log_prior), speaker
-
-
-def _first_listener(
-    meaning: Array,
-    alpha: ArrayLike,
-    cost: ArrayLike | None,
-    log_prior: ArrayLike | None,
-    literal_prior: bool,
-) -> Array:
-    """Returns the literal listener, with any batch axes that the options give to later levels."""
-    listener = literal_listener(meaning, log_prior=log_prior if literal_prior else None)
-    later, _ = jax.eval_shape(lambda: _step(listener, alpha, cost, log_prior))
-    return jnp.broadcast_to(listener, later.shape).astype(later.dtype)
-
-
-def _chain(
-    meaning: Array,
-    alphas: Array,
-    cost: ArrayLike | None,
-    log_prior: ArrayLike | None,
-    literal_prior: bool,
-) -> tuple[Array, Levels]:
-    def step(listener: Array, alpha: Array) -> tuple[Array, tuple[Array, Array]]:
-        following, speaker = _step(listener, alpha, cost, log_prior)
-        return following, (listener, speaker)
-
-    first = _first_listener(meaning, alphas.sum(0), cost, log_prior, literal_prior)
-    last, (earlier, speakers) = jax.lax.scan(step, first, alphas)
-    return last, Levels(jnp.concatenate([earlier, last[None]]), speakers)
-
-
-# Compiled apart, so that the levels in between are stored only when they are asked for.
-_last_listener = jax.jit(lambda *args: _chain(*args)[0], static_argnums=4)
-_all_levels = jax.jit(lambda *args: _chain(*args)[1], static_argnums=4)
+    zeros = jnp.zeros_like(chain.first.max(each_game, keepdims=True), int)
+    start = chain.first, zeros, zeros.astype(bool)
+    (listener, depth, done), _ = jax.lax.scan(advance_or_idle, start, length=max_depth)
+    speaker, _ = chain.step(listener, alpha)
+    listener, speaker, depth, done = map(chain.unpack, (listener, speaker, depth, done))
+    return FixedPoint(listener, speaker, depth[..., 0, 0], done[..., 0, 0])
 
 
 def _alpha_by_level(alpha: ArrayLike | Sequence[ArrayLike], depth: int) -> Array:
-    depth = _count(depth)
     if not isinstance(alpha, Sequence):
         return jnp.broadcast_to(alpha, (depth, *jnp.shape(alpha)))
     if len(alpha) != depth:

@@ -19,6 +19,18 @@ def as_table(values: ArrayLike) -> Array:
     return table
 
 
+def prior_for(table: Array, log_prior: ArrayLike | None) -> Array:
+    """Returns a log prior of shape `[..., 1, S]`, to add to `table`."""
+    log_prior = as_scores(0.0 if log_prior is None else log_prior)
+    return require_length(log_prior, table.shape[-1], name="log_prior", per="state")[..., None, :]
+
+
+def cost_for(table: Array, cost: ArrayLike | None) -> Array:
+    """Returns costs of shape `[..., U, 1]`, to subtract from `table`."""
+    cost = jnp.asarray(0.0 if cost is None else cost)
+    return require_length(cost, table.shape[-2], name="cost", per="utterance")[..., None]
+
+
 def require_length(vector: Array, length: int, *, name: str, per: str) -> Array:
     """Returns `vector`, whose last axis must have `length` entries (or one, to broadcast)."""
     vector = jnp.atleast_1d(vector)

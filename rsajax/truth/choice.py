@@ -69,7 +69,7 @@ def listener(
         `[..., S]` log probabilities.
 
     >>> log_truth = jnp.log(jnp.array([0.8, 0.5]))
-    >>> print(jnp.exp(listener(log_truth, correlation="max", allow_all_false=True)).round(2))
+    >>> print(np.exp(listener(log_truth, correlation="max", allow_all_false=True)).round(2))
     [0.65 0.35]
     """
     log_truth = as_marginals(log_truth)
@@ -101,7 +101,7 @@ def _closed_form_listener(
     if allow_all_false:
         # Under one threshold, all are false as soon as the likeliest is.
         must_fail = log_truth.max(-1, keepdims=True) if is_max else log_truth
-        log_picked = _add_guesses(log_picked, must_fail, present)
+        return _add_guesses(log_picked, must_fail, present)
     return normalize(log_picked)
 
 

@@ -59,7 +59,7 @@ def correlated(log_truth: ArrayLike, coupling: ArrayLike) -> Array:
             values tend to `max_correlated`. The diagonal is ignored.
 
     >>> log_joint = correlated(jnp.log(jnp.array([0.5, 0.5])), jnp.log(16.0))
-    >>> print(jnp.exp(log_joint).round(2))
+    >>> print(jax.device_get(jnp.exp(log_joint)).round(2))
     [0.4 0.1 0.1 0.4]
     """
     log_truth, coupling = as_marginals(log_truth), jnp.asarray(coupling)

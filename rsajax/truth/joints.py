@@ -31,7 +31,7 @@ def outcomes(num_states: int) -> np.ndarray:
 def independent(log_truth: ArrayLike) -> Array:
     """The joint of independent truth values: `[..., S]` to `[..., 2**S]` log probabilities.
 
-    >>> print(jnp.exp(independent(jnp.log(jnp.array([0.8, 0.5])))).round(2))
+    >>> print(np.exp(independent(jnp.log(jnp.array([0.8, 0.5])))).round(2))
     [0.1 0.1 0.4 0.4]
     """
     log_truth = as_marginals(log_truth)[..., None, :]
@@ -42,7 +42,7 @@ def independent(log_truth: ArrayLike) -> Array:
 def max_correlated(log_truth: ArrayLike) -> Array:
     """The joint under one uniform threshold, true of each state whose marginal is above it.
 
-    >>> print(jnp.exp(max_correlated(jnp.log(jnp.array([0.8, 0.5])))).round(2))
+    >>> print(np.exp(max_correlated(jnp.log(jnp.array([0.8, 0.5])))).round(2))
     [0.2 0.  0.3 0.5]
     """
     log_truth = as_marginals(log_truth)[..., None, :]
