@@ -27,3 +27,27 @@ L2_BY_CONDITION = {
 }
 
 BEST = ("base", "drop")
+
+# Their Table 3: targets whose marginal is below 0.01, and above 0.99.
+EXTREME_MARGINALS = {
+    "base_clamped": (94.05, 3.98),
+    "pure_indep": (5.61, 89.22),
+    "applied_indep": (56.93, 7.91),
+}
+
+# Their Section 4: positive scores, before any clamping. Base's is given as "over 36%".
+POSITIVE_SCORES = {"base": 36.0, "base_clamped": 3.1}
+
+# Their Figure 2: rows are "red" and "pink", and columns the deeper red and the paler.
+WORKED_EXAMPLE = {
+    "L0": ((0.5, 0.5), (0, 1)),
+    "S1": ((1, 0.33), (0, 0.67)),
+    "L2": ((0.75, 0.25), (0, 1)),
+}
+
+# Monroe, Hawkins, Goodman and Potts (2017), on dev as well.
+MONROE_ACCURACY = {
+    "dev": {"l0": 83.30, "l1": 80.51, "l2": 83.95, "la": 84.72, "lb": 83.98, "le": 84.84},
+    "test": {"l0": 85.08, "le": 86.98},
+}
+MONROE_PERPLEXITY = {"dev": {"l0": 1.73, "le": 1.45}, "test": {"l0": 1.62, "le": 1.39}}
