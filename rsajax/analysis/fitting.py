@@ -113,9 +113,10 @@ def bootstrap(
         return rng.multinomial(total, table.ravel() / max(total, 1)).reshape(table.shape)
 
     samples, _ = problem.solve([resample(table) for table in tables] for _ in range(resamples))
-    low, high = np.quantile(samples, [(1 - level) / 2, (1 + level) / 2], axis=0)
-    ends = [problem.unflatten(end.astype(samples.dtype)) for end in (low, high)]
-    return Intervals(*jax.device_get([*ends, jax.vmap(problem.unflatten)(samples)]))
+    ends = np.quantile(samples, [(1 - level) / 2, (1 + level) / 2], axis=0)
+    low, high = (problem.unflatten(jnp.asarray(end, samples.dtype)) for end in ends)
+    by_name = jax.vmap(problem.unflatten)(jnp.asarray(samples))
+    return Intervals(*jax.device_get([low, high, by_name]))
 
 
 def held_out_log_likelihood(
@@ -160,15 +161,16 @@ class _Problem:
         )
         self._model, self._max_steps = model, max_steps
         self._optimizer = optax.with_extra_args_support(optimizer or optax.lbfgs())
-        tables, structure = jax.tree.flatten(model(self.unflatten(self.start)))
+        tables = model(self.unflatten(self.start))
         try:
-            self.counts = [np.asarray(table, float) for table in structure.flatten_up_to(counts)]
+            counts = jax.tree.map(lambda _, table: np.asarray(table, float), tables, counts)
         except (TypeError, ValueError):
             raise UserError(
-                f"The counts must be tables of numbers, arranged as the model's are: {structure}."
+                "The counts must be tables of numbers, arranged as the model's are: "
+                f"{jax.tree.structure(tables)}."
             ) from None
-        for table, observed in zip(tables, self.counts, strict=True):
-            _check_table(np.asarray(table), observed)
+        jax.tree.map(_check_table, jax.device_get(tables), counts)
+        self.counts = jax.tree.leaves(counts)
         if not any(table.any() for table in self.counts):
             raise UserError("Every count is 0: there are no responses to fit.")
 
@@ -177,7 +179,7 @@ class _Problem:
             raise UserError("Resampling needs whole counts of responses, not proportions.")
         return [table.astype(np.int64) for table in self.counts]
 
-    def score(self, params: ArrayLike, counts: list[Any]) -> Array:
+    def score(self, params: Array, counts: list[Any]) -> Array:
         tables = jax.tree.leaves(self._model(self.unflatten(params)))
         return jnp.asarray(sum(map(log_likelihood, tables, counts)))
 

@@ -1,10 +1,11 @@
 """Ways into a `[U, S]` table of log meanings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
@@ -17,8 +18,8 @@ def tabulate(score: Callable[[Any, Any], ArrayLike], utterances: Any, states: An
 
     Args:
         score: Takes one utterance and one state. Returns a bool, or a real score on the log scale.
-        utterances: A list, tuple or range of any Python objects, taken one at a time; or an array
-            (or a dict of arrays) with a row for each, taken together under `vmap`.
+        utterances: A list of any Python objects, taken one at a time; or an array of numbers (or a
+            dict of them) with a row for each, taken together under `vmap`.
         states: Likewise.
 
     Returns:
@@ -38,9 +39,10 @@ def tabulate(score: Callable[[Any, Any], ArrayLike], utterances: Any, states: An
 
 
 def _each(function: Callable[[Any], ArrayLike], items: Any) -> Array:
-    if isinstance(items, Sequence):
-        return jnp.asarray([function(item) for item in items])
-    return jnp.asarray(jax.vmap(function)(items))
+    numeric = isinstance(items, np.ndarray) and items.dtype.kind in "biuf"
+    if numeric or isinstance(items, Array | Mapping):
+        return jnp.asarray(jax.vmap(function)(items))
+    return jnp.asarray([function(item) for item in items])
 
 
 def exceeds(degrees: ArrayLike, thresholds: ArrayLike, *, softness: ArrayLike = 0.0) -> Array:

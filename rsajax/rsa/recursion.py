@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import operator
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -100,43 +99,46 @@ def fixed_point(
     return _fixed_point(game, jnp.asarray(alpha), tolerance, _count(max_depth))
 
 
-class _Game(NamedTuple):
-    meaning: Array  # [..., U, S]
-    cost: Array  # [..., U, 1]
-    log_prior: Array  # [..., 1, S]
-    literal_log_prior: Array  # [..., 1, S]
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class _Game:
+    log_meaning: Array
+    cost: Array | None
+    log_prior: Array | None
+    literal_prior: bool = dataclasses.field(metadata={"static": True})
 
 
 def _game(
     log_meaning: ArrayLike, cost: ArrayLike | None, log_prior: ArrayLike | None, literal_prior: bool
 ) -> _Game:
-    table = as_table(log_meaning)
-    prior = prior_for(table, log_prior)
-    first_prior = prior if literal_prior else prior_for(table, None)
-    return _Game(table, cost_for(table, cost), prior, first_prior)
+    cost, log_prior = (None if x is None else jnp.asarray(x) for x in (cost, log_prior))
+    return _Game(jnp.asarray(log_meaning), cost, log_prior, literal_prior)
 
 
 class _Chain:
     """A game's steps, on tables that have a long axis moved last: XLA vectorizes only that one."""
 
     def __init__(self, game: _Game, alpha: Array) -> None:
-        shape = jnp.broadcast_shapes((*alpha.shape, 1, 1), *(part.shape for part in game))
+        meaning = as_table(game.log_meaning)
+        cost, prior = cost_for(meaning, game.cost), prior_for(meaning, game.log_prior)
+        shape = jnp.broadcast_shapes(meaning.shape, cost.shape, prior.shape, (*alpha.shape, 1, 1))
         axes = list(range(-len(shape), 0))
         self._moved = next((axis for axis in reversed(axes) if shape[axis] >= _LONG_AXIS), -1)
         axes.append(axes.pop(self._moved))
         self._rank = len(shape)
         self.utterance_axis, self.state_axis = axes.index(-2), axes.index(-1)
 
-        self._game = _Game(*map(self._pack, game))
-        meaning = self._pack(jnp.broadcast_to(game.meaning, shape))
-        first = listen(meaning, self._game.literal_log_prior, state_axis=self.state_axis)
-        self.first = first.astype(jnp.result_type(alpha, *game))
+        self._cost, self._prior = self._pack(cost), self._pack(prior)
+        first_prior = self._prior if game.literal_prior else jnp.zeros_like(self._prior)
+        meaning = self._pack(jnp.broadcast_to(meaning, shape))
+        first = listen(meaning, first_prior, state_axis=self.state_axis)
+        self.first = first.astype(jnp.result_type(first, alpha, cost))
 
     def step(self, listener: Array, alpha: Array) -> tuple[Array, Array]:
         """Returns the speaker who talks to `listener`, and the listener who hears that speaker."""
         alpha = self._pack(alpha[..., None, None])
-        speaker = speak(listener, alpha, self._game.cost, utterance_axis=self.utterance_axis)
-        return speaker, listen(speaker, self._game.log_prior, state_axis=self.state_axis)
+        speaker = speak(listener, alpha, self._cost, utterance_axis=self.utterance_axis)
+        return speaker, listen(speaker, self._prior, state_axis=self.state_axis)
 
     def unpack(self, table: Array) -> Array:
         return jnp.moveaxis(table, -1, self._moved)
@@ -149,13 +151,13 @@ def _run(game: _Game, alpha: ArrayLike | Sequence[ArrayLike], depth: int) -> tup
     alphas = _alpha_by_level(alpha, depth)
     chain = _Chain(game, alphas.sum(0))
 
-    def step(listener: Array, alpha: Array) -> tuple[Array, tuple[Array, Array]]:
+    def step(listener: Array, alpha: Array) -> tuple[Array, Levels]:
         speaker, following = chain.step(listener, alpha)
-        return following, (listener, speaker)
+        return following, Levels(listener, speaker)
 
-    last, (earlier, speakers) = jax.lax.scan(step, chain.first, alphas)
-    listeners = jnp.concatenate([earlier, last[None]])
-    return chain.unpack(last), Levels(chain.unpack(listeners), chain.unpack(speakers))
+    last, earlier = jax.lax.scan(step, chain.first, alphas)
+    listeners = jnp.concatenate([earlier.listeners, last[None]])
+    return chain.unpack(last), Levels(chain.unpack(listeners), chain.unpack(earlier.speakers))
 
 
 # Compiled apart, so that the levels in between are stored only when they are asked for.

@@ -57,7 +57,7 @@ def joint_listener(
     Args:
         log_speaker: `[..., K, U, S]`: a speaker for each lexicon, question or threshold `k`.
         log_prior: `[..., S]`. Like every prior it broadcasts against the leading axes, so `[K, S]`
-            makes it depend on `k`.
+            is a joint weight on `k` and the state.
         log_latent_prior: `[..., K]`. Uniform if omitted.
         num_latents: How many axes `K` stands for; 2 takes `[..., K1, K2, U, S]`.
 
@@ -97,9 +97,9 @@ def uncertain_speaker(
     Returns:
         `[..., U, O]` log probabilities that sum to one over utterances.
     """
-    table, log_belief = as_table(log_listener), normalize(as_table(log_belief))
-    require_length(log_belief, table.shape[-1], name="log_belief", per="state")
-    false, conceivable = table == -jnp.inf, log_belief != -jnp.inf
-    expected = jnp.matmul(jnp.where(false, 0.0, table), jnp.exp(log_belief).mT, precision="highest")
+    table, belief = as_table(log_listener), normalize(as_table(log_belief))
+    require_length(belief, table.shape[-1], name="log_belief", per="state")
+    false, conceivable = table == -jnp.inf, belief != -jnp.inf
+    expected = jnp.matmul(jnp.where(false, 0.0, table), jnp.exp(belief).mT, precision="highest")
     unsayable = (false @ conceivable.mT) | ~conceivable.any(-1)[..., None, :]
     return pragmatic_speaker(jnp.where(unsayable, -jnp.inf, expected), alpha=alpha, cost=cost)

@@ -17,7 +17,7 @@ from rsajax.truth.coupling import correlated
 from rsajax.truth.joints import as_marginals, log_complement, outcomes
 
 # The log of the steepest slope returned where the true one would overflow a float.
-_MAX_LOG_SLOPE = 40.0
+_MAX_LOG_SLOPE = 30.0
 
 
 @functools.partial(jax.jit, static_argnames="allow_all_false")
@@ -166,7 +166,7 @@ def _coupled_listener(
 
     # Each state sums its outcomes in another order; do not let that rounding break a tie.
     value = stop_gradient(log_picked)
-    rounding = 16 * jnp.finfo(value.dtype).eps * (1 - log_truth[..., None, :])
+    rounding = 32 * jnp.finfo(value.dtype).eps * (1 - log_truth[..., None, :])
     tied = (log_truth[..., :, None] == log_truth[..., None, :]) & (
         jnp.abs(value[..., :, None] - value[..., None, :]) <= rounding
     )

@@ -5,6 +5,8 @@ project's construction: a pairwise field, p(x) ∝ exp(Σ h_i·x_i + Σ_{i<j} J_
 single-state terms h are solved so that the marginals are the ones given.
 """
 
+from typing import NamedTuple
+
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -16,7 +18,6 @@ from rsajax.rsa.logspace import marginalize, normalize
 from rsajax.truth.joints import as_marginals, log_complement, outcomes
 
 _MAX_NEWTON_STEPS = 200
-_DAMPING = 0.25
 _MAX_COUPLING = 1e30  # Stands for infinity, which would make 0 * inf.
 
 
@@ -107,36 +108,51 @@ def _log_weights(log_base: Array, flipped: Array, fields: Array) -> Array:
     return log_base + jnp.where(flipped, fields[..., None, :], 0.0).sum(-1)
 
 
+class _Search(NamedTuple):
+    fields: Array  # [..., S]
+    miss: Array  # [..., S]: in log odds, before the step that gave `fields`; 0 once solved
+    caution: Array  # [...]: Levenberg's damping, for each unit of miss
+    steps: int
+
+
 def _solve_fields(log_base: Array, flipped: Array, target: Array, possible: Array) -> Array:
     """Finds the single-state terms `[..., S]` that give each state's flip its target log odds."""
     eps = jnp.finfo(log_base.dtype).eps
-    eye = jnp.eye(target.shape[-1], dtype=bool)
-    sides = jnp.stack([flipped, ~flipped])
+    sides = jnp.stack([flipped, ~flipped], axis=-3)
+    tolerance = stop_gradient(16 * eps * (1 - target))
 
-    def newton_step(fields: Array, log_base: Array, target: Array) -> tuple[Array, Array]:
-        log_weights = _log_weights(log_base, flipped, fields)[..., None]
-        by_side = jnp.stack([jnp.where(side, log_weights, -jnp.inf) for side in sides])
-        log_flipped, log_kept = marginalize(by_side, axis=-2)
-        error = jnp.where(possible, log_flipped - log_kept - target, 0.0)
-
+    def miss_and_slope(fields: Array) -> tuple[Array, Array]:
+        log_weights = _log_weights(log_base, flipped, fields)
+        by_side = jnp.where(sides, log_weights[..., None, :, None], -jnp.inf)  # [..., 2, 2**S, S]
+        log_flipped, log_kept = jnp.unstack(marginalize(by_side, axis=-2), axis=-2)
         # d(log odds of i) / d(field j) = P(j flipped | i flipped) - P(j flipped | i kept)
-        given_flipped, given_kept = jnp.exp(normalize(stop_gradient(by_side), axis=-2))
-        slope = jnp.matmul((given_flipped - given_kept).mT, flipped, precision="highest")
-        size = stop_gradient(jnp.abs(error))
-        damping = _DAMPING * jnp.minimum(size.max(-1), 1.0) + 4 * eps
-        slope = jnp.where(eye, 1 + damping[..., None, None], slope)
-        step = jnp.linalg.solve(slope, error[..., None])[..., 0]
-        return fields - step, (size > 16 * eps * (1 - target)).any()
+        if_flipped, if_kept = jnp.unstack(
+            jnp.exp(normalize(stop_gradient(by_side), axis=-2)), axis=-3
+        )
+        slope = jnp.matmul((if_flipped - if_kept).mT, flipped, precision="highest")
+        return jnp.where(possible, log_flipped - log_kept - target, 0.0), slope
 
-    def iterate(state: tuple[Array, Array, int]) -> tuple[Array, Array, int]:
-        fields, _, steps = state
-        return *newton_step(fields, stop_gradient(log_base), stop_gradient(target)), steps + 1
+    def newton_step(miss: Array, slope: Array, damping: Array) -> Array:
+        diagonal = (1 + 4 * eps + damping)[..., None, None]
+        slope = jnp.where(jnp.eye(miss.shape[-1], dtype=bool), diagonal, slope)
+        return -jnp.linalg.solve(slope, miss[..., None])[..., 0]
 
-    start = jnp.broadcast_to(stop_gradient(target), (*log_base.shape[:-1], target.shape[-1]))
-    fields, _, _ = jax.lax.while_loop(
-        lambda state: state[1] & (state[2] < _MAX_NEWTON_STEPS),
-        iterate,
-        (start.astype(log_base.dtype), jnp.array(True), 0),
-    )
-    # One more step, taken at the solution, has the solution's own (implicit) gradient.
-    return newton_step(fields, log_base, target)[0]
+    def improve(search: _Search) -> _Search:
+        miss, slope = stop_gradient(miss_and_slope(search.fields))
+        miss = jnp.where((jnp.abs(miss) > tolerance).any(-1, keepdims=True), miss, 0.0)
+        # Under strong couplings a full step overshoots, and may do so back and forth for ever.
+        overshot = (miss * search.miss).sum(-1) < 0
+        caution = jnp.clip(search.caution * jnp.where(overshot, 3.0, 0.7), 1e-3, 10.0)
+        step = newton_step(miss, slope, caution * jnp.minimum(jnp.abs(miss).max(-1), 1.0))
+        return _Search(search.fields + step, miss, caution, search.steps + 1)
+
+    zeros = jnp.zeros_like(log_base, shape=log_base.shape[:-1])
+    first = stop_gradient(target) + zeros[..., None]
+    fields = jax.lax.while_loop(
+        lambda search: (search.steps == 0) | search.miss.any() & (search.steps < _MAX_NEWTON_STEPS),
+        improve,
+        _Search(first, jnp.zeros_like(first), zeros + 0.15, 0),
+    ).fields
+    # A step from the solution has length 0 and the solution's own (implicit) gradient.
+    miss, slope = miss_and_slope(fields)
+    return fields + newton_step(miss - stop_gradient(miss), slope, zeros)

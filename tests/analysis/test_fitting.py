@@ -10,7 +10,7 @@ from rsajax.analysis import fitting
 from rsajax.errors import UserError
 
 LITERAL = rsa.literal_listener(rsa.safe_log([[1, 1, 0], [0, 0, 1], [1, 0, 1], [0, 1, 0]]))
-# Qing and Franke's (2015) speakers: blue, green, square and circle, for three objects.
+# Qing and Franke's speakers, as given in probLang: blue, green, square and circle.
 SAID = np.array([[63, 0, 81, 0], [9, 0, 0, 135], [0, 119, 25, 0]]).T
 # Two objects have a word twice as informative as their other one: 254 of 288 people used it.
 BEST_ALPHA = np.log2(254 / 34)
@@ -36,11 +36,11 @@ def test_a_lexicon_and_costs_are_recovered_from_two_tables():
 
     true = {"pinkness": -1.0, "cost": 0.7}
     counts = {name: (1000 * np.exp(table)).tolist() for name, table in model(true).items()}
-    fit = fitting.fit(model, {"pinkness": 0, "cost": 0}, counts)
+    fit = fitting.fit(model, {"pinkness": 0, "cost": 0}, counts, optimizer=optax.adam(0.1))
     assert fit.params == pytest.approx(true, abs=2e-3)
 
 
-def test_any_optax_optimizer_will_do_and_stopping_short_warns():
+def test_stopping_short_warns():
     with pytest.warns(UserWarning, match="did not converge in 5 steps"):
         fit = fitting.fit(speaker, {"alpha": 1}, SAID, optimizer=optax.adam(0.1), max_steps=5)
     assert not fit.converged
@@ -57,7 +57,9 @@ def test_bootstrap_intervals_match_the_standard_error():
 
 def test_held_out_likelihood_punishes_overfitting():
     counts = np.random.default_rng(0).multinomial(400, np.full(20, 1 / 20))
-    held_out = fitting.held_out_log_likelihood(rsa.normalize, np.zeros(20), counts)
+    held_out = fitting.held_out_log_likelihood(
+        rsa.normalize, np.zeros(20), counts, optimizer=optax.sgd(10.0)
+    )
     uniform = 400 * np.log(1 / 20)
     assert uniform - 40 < held_out < uniform < counts @ np.log(counts / 400)
 

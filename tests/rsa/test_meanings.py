@@ -18,6 +18,12 @@ def test_a_table_a_function_and_a_network_give_the_same_meanings():
     assert_allclose(mixed, table, rtol=1e-6)
 
 
+def test_names_may_come_in_an_array():
+    assert rsa.tabulate(lambda u, s: u in s, np.array(["a"]), ("ab", "b")).tolist() == [
+        [0, -np.inf]
+    ]
+
+
 def test_gradients_reach_what_the_scorer_closes_over():
     def total(weight):
         return rsa.tabulate(lambda u, s: weight * u * s, [1, 2], jnp.array([1.0, 3.0])).sum()

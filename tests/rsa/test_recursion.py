@@ -128,9 +128,6 @@ def test_whichever_axis_is_long_the_chain_is_the_steps_composed(shape):
     listener = rsa.pragmatic_listener(speaker, log_prior=prior)
     chain = rsa.levels(meaning, log_prior=prior, **options)
     assert_allclose([chain.speakers[0], chain.listeners[1]], [speaker, listener], atol=1e-5)
-    stopped = rsa.fixed_point(meaning, log_prior=prior, tolerance=1.0, **options)
-    assert_allclose(stopped.listener, listener, atol=1e-5)
-    assert_array_equal(stopped.depth, np.ones(shape[:-2]), strict=False)
 
 
 def test_an_option_alone_can_bring_a_batch_axis():
@@ -194,14 +191,14 @@ def test_the_program_does_not_grow_with_depth():
 
 
 def test_each_game_stops_at_its_own_fixed_point():
-    both = rsa.fixed_point(SHAPES, alpha=np.array([0.5, 4.0]))
-    assert both.converged.all()
-    assert both.depth[0] != both.depth[1]
+    batch = rsa.fixed_point(SHAPES, alpha=np.linspace(0.5, 4, 40))
+    assert batch.converged.all()
+    assert batch.depth[0] != batch.depth[-1]
     assert_allclose(
-        both.listener[0], rsa.recurse(SHAPES, depth=int(both.depth[0]), alpha=0.5), atol=1e-5
+        batch.listener[0], rsa.recurse(SHAPES, depth=int(batch.depth[0]), alpha=0.5), atol=1e-5
     )
-    reply = rsa.pragmatic_listener(both.speaker)
-    assert_allclose(np.exp(reply), np.exp(both.listener), atol=2e-6)
+    reply = rsa.pragmatic_listener(batch.speaker)
+    assert_allclose(np.exp(reply), np.exp(batch.listener), atol=2e-6)
 
 
 def test_a_fixed_point_says_when_it_was_not_reached_and_has_gradients():

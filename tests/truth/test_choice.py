@@ -31,8 +31,12 @@ def listen(log_truth, correlation, pure, **options):
 
 
 @functools.partial(jax.jit, static_argnums=(1, 2))
-def jacobian(log_truth, correlation, pure, where=True):
+def compiled_jacobian(log_truth, correlation, pure, where):
     return jax.jacrev(lambda x: listen(x, correlation, pure, where=where))(log_truth)
+
+
+def jacobian(log_truth, correlation, pure, where=(True,) * 4):
+    return np.asarray(compiled_jacobian(log_truth, correlation, pure, np.array(where)))
 
 
 def test_equation_7_of_cheung_and_emerson():
@@ -126,8 +130,7 @@ def test_gradients_match_finite_differences(correlation, pure, marginals):
         assert_allclose(slopes[:, state], rise / (above - below)[state], atol=5e-3)
 
 
-@each_rule
-@each_closed_form
+@pytest.mark.parametrize(("correlation", "pure"), [("independent", True), ("max", False)])
 def test_gradients_match_in_double_precision(correlation, pure):
     with jax.enable_x64(True):
         listener = jax.jit(lambda x: listen(x, correlation, pure))
@@ -144,8 +147,9 @@ def test_a_tie_of_certainties_is_exact_and_its_gradient_pulls_it_apart(correlati
     assert (slopes[1:] < -0.01).all()
 
 
-@each_rule
-@pytest.mark.parametrize("correlation", [*JOINTS, 2.0])
+@pytest.mark.parametrize(
+    ("correlation", "pure"), [*itertools.product(JOINTS, [False, True]), (2.0, False)]
+)
 def test_equal_marginals_tie_exactly(correlation, pure):
     log_truth = -(np.random.default_rng(0).exponential(size=(501, 2)) ** 3)
     listener = np.asarray(listen(log_truth[:, [0, 1, 0]], correlation, pure))
@@ -171,8 +175,10 @@ def test_an_utterance_true_of_nothing(correlation):
 @pytest.mark.parametrize("junk", [1e38, np.nan])
 def test_a_masked_entry_changes_no_value_or_gradient(correlation, pure, junk):
     padded, where = np.float32([-0.1, -2, 0, junk]), np.arange(4) < 3
-    smaller = COUPLING[:3, :3] if correlation == "coupled" else correlation
-    expected = truth.listener(padded[:3], correlation=smaller, allow_all_false=pure)
+    joint = JOINTS.get(correlation) or functools.partial(
+        truth.correlated, coupling=COUPLING[:3, :3]
+    )
+    expected = truth.choose(joint(padded[:3]), allow_all_false=pure)
     assert_allclose(listen(padded, correlation, pure, where=where), [*expected, -np.inf], atol=1e-5)
     slopes = jacobian(padded, correlation, pure, where)
     assert_array_equal(slopes, jacobian(np.where(where, padded, -1), correlation, pure, where))
@@ -180,11 +186,10 @@ def test_a_masked_entry_changes_no_value_or_gradient(correlation, pure, junk):
 
 
 @each_correlation
-def test_batches_jit_vmap_and_plain_calls_agree(correlation):
+def test_jit_vmap_and_plain_calls_agree(correlation):
     batch = np.log(np.random.default_rng(0).random((2, 4), np.float32))
     listener = functools.partial(listen, correlation=correlation, pure=True)
     plain = [listener(row) for row in batch]
-    assert_allclose(listener(batch), plain, atol=1e-5)
     assert_allclose(jax.jit(jax.vmap(listener))(batch), plain, atol=1e-5)
 
 

@@ -15,11 +15,14 @@ LOG_TRUTH = np.where(
 KERNEL = np.asarray(truth.similarity_coupling(RNG.random((500, 4, 3)), length_scale=0.4))
 
 
+def log_marginals(log_joint):
+    return rsa.marginalize(log_joint[..., None] + rsa.safe_log(truth.outcomes(4)), axis=-2)
+
+
 @pytest.mark.parametrize("strength", [0.1, 3, 30, 1000])
 def test_marginals_are_exact_even_when_tiny(strength):
     log_joint = truth.correlated(LOG_TRUTH, strength * KERNEL)
-    when_true = log_joint[..., None] + rsa.safe_log(truth.outcomes(4))
-    assert_allclose(rsa.marginalize(when_true, axis=-2), LOG_TRUTH, rtol=1e-5, atol=1e-5)
+    assert_allclose(log_marginals(log_joint), LOG_TRUTH, rtol=1e-5, atol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -31,17 +34,26 @@ def test_the_two_limits(coupling, limit):
     assert_allclose(np.exp(log_joint), np.exp(limit(LOG_TRUTH)), atol=2e-5)
 
 
+def test_strongly_coupled_rare_truths_do_not_trap_the_solver():
+    rng = np.random.default_rng(0)
+    log_truth = np.float32(-32 - rng.exponential(size=(500, 4)))
+    log_joint = truth.correlated(log_truth, np.float32(rng.uniform(15, 60, (500, 1, 1))) * KERNEL)
+    assert_allclose(log_marginals(log_joint), log_truth, rtol=1e-5)
+
+
 def test_a_coupling_is_the_log_odds_ratio_given_the_other_states():
     log_joint = truth.correlated(np.log(np.random.default_rng(1).random((500, 4))), 5 * KERNEL)
     (ff, ft), (tf, tt) = np.asarray(log_joint).T.reshape(2, 2, 4, 500)
     assert_allclose(tt + ff - tf - ft, [5 * KERNEL[:, 0, 1]] * 4, atol=1e-4)
 
 
-def test_permuting_states_permutes_the_listener():
+def test_permuting_states_permutes_the_joint():
     order = [2, 0, 3, 1]
-    listener = np.exp(truth.listener(LOG_TRUTH, correlation=5 * KERNEL))
-    shuffled = truth.listener(LOG_TRUTH[:, order], correlation=5 * KERNEL[:, order][:, :, order])
-    assert_allclose(np.exp(shuffled), listener[:, order], atol=1e-4)
+    joint = np.exp(truth.correlated(LOG_TRUTH, 5 * KERNEL)).reshape(-1, 2, 2, 2, 2)
+    shuffled = truth.correlated(LOG_TRUTH[:, order], 5 * KERNEL[:, order][:, :, order])
+    assert_allclose(
+        np.exp(shuffled), joint.transpose(0, *np.add(order, 1)).reshape(-1, 16), atol=1e-5
+    )
 
 
 def test_similarity_coupling_fades_with_distance():
