@@ -23,12 +23,25 @@ def quadratic(features: ArrayLike, mu: ArrayLike, sigma: ArrayLike) -> jax.Array
     >>> quadratic([[1.0, 2.0], [3.0, 0.0]], [1.0, 0.0], jnp.eye(2)).tolist()
     [-4.0, -4.0]
     """
-    features, mu, sigma = jnp.asarray(features), jnp.asarray(mu), jnp.asarray(sigma)
+    features, mu, sigma = (1.0 * jnp.asarray(array) for array in (features, mu, sigma))
     size = features.shape[-1]
     chex.assert_shape(mu, (..., size))
     chex.assert_shape(sigma, (..., size, size))
-    offsets = features - mu[..., None, :]
-    return -jnp.sum(sigma @ offsets.mT * offsets.mT, axis=-2)
+    return -_form(features - mu[..., None, :], sigma)
+
+
+@jax.custom_jvp
+def _form(offsets: jax.Array, sigma: jax.Array) -> jax.Array:
+    return jnp.sum(offsets @ sigma * offsets, axis=-1)
+
+
+@_form.defjvp
+def _form_jvp(primals: tuple, tangents: tuple) -> tuple[jax.Array, jax.Array]:
+    """The usual derivative, with Σ never transposed: XLA's CPU backend is slow to do that."""
+    (offsets, sigma), (d_offsets, d_sigma) = primals, tangents
+    left, right = offsets @ sigma, (sigma @ offsets.mT).mT
+    tangent = jnp.sum((left + right) * d_offsets + offsets @ d_sigma * offsets, axis=-1)
+    return jnp.sum(left * offsets, axis=-1), tangent
 
 
 def triangle_size(size: int) -> int:

@@ -21,12 +21,16 @@ from rsajax.networks.listener import Judgment, Listener
 
 
 class Query(NamedTuple):
-    """A listener network's arguments: B utterances, each to be heard in G contexts."""
+    """B utterances, each to be heard in G rounds."""
 
     tokens: Array  # [R, ...]
     layout: Layout
-    features: Array  # [B, G, S, F]
-    present: Array  # [B, G, S]
+    rounds: Array  # [B, G]
+
+    def judge(self, network: Listener, params: Any, features: Array, present: Array) -> Any:
+        """The `Judgment` [B, G, S], given all the rounds' colors."""
+        colors = features[self.rounds], present[self.rounds]
+        return network.apply({"params": params}, self.tokens, self.layout, *colors)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,17 +50,19 @@ class LiteralListener:
         """Judges utterances [N, ...] in their rounds, [N, ..., S]. A missing one gets -inf."""
         network, colors = self.network, rounds.present.shape[1]
         results = np.full((2, utterances.index.size, colors), -np.inf, np.float32)
+        padded = np.arange(round_up(len(rounds))).clip(max=len(rounds) - 1)
+        view = jax.device_put((self.perceive(rounds.colors[padded]), rounds.present[padded]))
         # Nothing waits for a result until all the work is queued.
         queued = [
-            (cell, _judge(network, self.copies, query))
-            for query, cell in self.queries(utterances, rounds, enlarge=round_up)
+            (cell, _judge(network, self.copies, query, *view))
+            for query, cell in self.queries(utterances, colors, enlarge=round_up)
         ]
         for cell, judgment in queued:
             results[:, cell[cell != NONE]] = np.asarray(judgment)[:, cell != NONE]
         return Judgment(*results.reshape(2, *utterances.index.shape, colors))
 
     def queries(
-        self, utterances: Utterances, rounds: Rounds, *, enlarge: Callable[[int], int] = int
+        self, utterances: Utterances, colors: int, *, enlarge: Callable[[int], int] = int
     ) -> Iterator[tuple[Query, np.ndarray]]:
         """Queries of one shape, each with the cells [B, G] of the flattened index that it answers.
 
@@ -71,18 +77,14 @@ class LiteralListener:
         contexts = 1 if len(cells) < 256 else 4 if repeats < 32 else 64
         sequences, members = batches.group(sequence[said], contexts)
         members = np.where(members == NONE, NONE, cells[members])
-        text, features = text[sequences], self.perceive(rounds.colors)
+        text = text[sequences]
 
-        room = (2**20 if on_accelerator() else 2**15) // (contexts * features.shape[1])
-        size = max(1, min(self.reader.batch_size * (8 if on_accelerator() else 1), room))
-        lanes = max(1, min(size, len(sequences)) // 256 * 64, 8)
+        room = (2**20 if on_accelerator() else 12000) // (contexts * colors)
+        size = max(1, min(self.reader.batch_size * (4 if on_accelerator() else 1), room))
+        lanes = 8 if contexts == 1 else max(8, size // 8)
         for batch in batches.pack(text.length, size=size, lanes=lanes, enlarge=enlarge):
             cell = np.where(batch.example[:, None] == NONE, NONE, members[batch.example])
-            round_ = cell // (utterances.index.size // len(rounds))
-            yield (
-                Query(text.rows(batch), batch.layout, features[round_], rounds.present[round_]),
-                cell,
-            )
+            yield Query(text.rows(batch), batch.layout, cell // utterances.index[0].size), cell
 
 
 def consensus(log_probs: Array) -> jax.Array:
@@ -91,9 +93,7 @@ def consensus(log_probs: Array) -> jax.Array:
 
 
 @inference
-def _judge(network: Listener, copies: tuple[Any, ...], query: Query) -> jax.Array:
-    def judge(params: Any) -> Any:
-        return network.apply({"params": params}, *query)
-
-    scores, log_probs = jax.tree.map(lambda *each: jnp.stack(each), *map(judge, copies))
+def _judge(network: Listener, copies: tuple[Any, ...], query: Query, *view: jax.Array) -> jax.Array:
+    each = (query.judge(network, params, *view) for params in copies)
+    scores, log_probs = jax.tree.map(lambda *arrays: jnp.stack(arrays), *each)
     return jnp.stack([scores.mean(axis=0), consensus(log_probs)])

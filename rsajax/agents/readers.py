@@ -13,7 +13,7 @@ from rsajax.agents.utterances import distinct
 from rsajax.config import ListenerConfig
 from rsajax.data.batches import Text
 from rsajax.data.pretrained import EncoderConfig, Tokenizer
-from rsajax.data.tokens import END, PAD, START, UNKNOWN, Vocabulary, tokenize
+from rsajax.data.tokens import END, PAD, SPECIALS, UNKNOWN, Vocabulary, tokenize
 from rsajax.networks.encoders import PretrainedEncoder, RecurrentEncoder
 
 MAX_NGRAMS = 20  # all those of a word of ten letters
@@ -32,6 +32,8 @@ class Reader(Protocol):
 
 @dataclasses.dataclass(frozen=True)
 class WordReader:
+    """Gives each word, then END. The encoder supplies START."""
+
     vocabulary: Vocabulary
     batch_size: int = 500
 
@@ -39,7 +41,7 @@ class WordReader:
         return RecurrentEncoder(config, len(self.vocabulary))
 
     def read(self, texts: Sequence[str]) -> tuple[Text, np.ndarray]:
-        sequences, index = distinct(map(self.vocabulary.encode, texts))
+        sequences, index = distinct(self.vocabulary.encode(text)[1:] for text in texts)
         return Text.of(sequences), index
 
 
@@ -58,14 +60,13 @@ class NgramReader:
 
     def read(self, texts: Sequence[str]) -> tuple[Text, np.ndarray]:
         sequences, index = distinct(tuple(tokenize(text)) for text in texts)
-        start, end = self.vocabulary.words[START], self.vocabulary.words[END]
-        words, flat = distinct(word for tokens in sequences for word in (start, *tokens, end))
+        words, flat = distinct(word for tokens in sequences for word in (*tokens, SPECIALS[END]))
         pieces = np.full((len(words), 1 + MAX_NGRAMS), PAD, np.int32)
         for row, word in zip(pieces, words, strict=True):
             known = [self._ngram_ids[gram] for gram in _ngrams(word) if gram in self._ngram_ids]
             ids = [self._word_ids.get(word, UNKNOWN), *known[:MAX_NGRAMS]]
             row[: len(ids)] = ids
-        return Text.split(pieces[flat], [len(tokens) + 2 for tokens in sequences]), index
+        return Text.split(pieces[flat], [len(tokens) + 1 for tokens in sequences]), index
 
     @functools.cached_property
     def _word_ids(self) -> dict[str, int]:

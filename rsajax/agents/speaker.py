@@ -118,7 +118,7 @@ class LiteralSpeaker:
     ) -> Iterator[tuple[Script, np.ndarray]]:
         """Scripts of one shape, each with the rounds [B] that it holds."""
         text, view = self.read(rounds), self.view(rounds)
-        size, lanes = (2000, 256) if on_accelerator() else (125, 16)
+        size, lanes = (2000, 256) if on_accelerator() else (500, 64)
         for batch in batches.pack(text.length, size=size, lanes=lanes, enlarge=enlarge):
             yield Script.of(batch, text, *view), batch.example
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import importlib.util
 import logging
 import os
 import platform
@@ -21,6 +22,12 @@ FLAGS = {
     "timings": Setting(bool, "Print the seconds that each piece of work takes."),
 }
 _HEARTBEAT_SECONDS = 20
+# The products are too small to gain from tuning, which would take most of a run on a GPU, and
+# loops that run inside a CUDA graph need not wait for the host at each turn.
+_GPU_FLAGS = (
+    "--xla_gpu_enable_triton_gemm=false --xla_gpu_autotune_level=0 "
+    "--xla_gpu_enable_command_buffer=+WHILE,+CONDITIONAL --xla_gpu_graph_min_graph_size=1"
+)
 
 
 def configure(given: dict[str, Any], *, members: int) -> None:
@@ -29,6 +36,8 @@ def configure(given: dict[str, Any], *, members: int) -> None:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     cores = cores or 1
     devices = int(flags.get("cpu_devices") or os.environ.get("JAX_NUM_CPU_DEVICES") or 0)
+    if importlib.util.find_spec("jax_plugins"):
+        os.environ["XLA_FLAGS"] = f"{_GPU_FLAGS} {os.environ.get('XLA_FLAGS', '')}"
     import jax
 
     jax.config.update("jax_num_cpu_devices", devices or min(cores, members))

@@ -9,20 +9,20 @@ from rsajax.errors import UserError
 _SPEAKER = SpeakerConfig(epochs=10)
 _BASE = ListenerConfig(epochs=40, optimizer="adamw", dropout=0.5, averaging=0.995)
 # From the identity every marginal starts near zero, where the pure rule has no gradient.
-_PURE = _BASE.replace(semantics="pure", learning_rate=4e-4, sigma_start=0.02)
-_APPLIED = _PURE.replace(semantics="applied", epochs=150)
-_TUNED = _BASE.replace(
-    learning_rate=3e-3, averaging=0.998, labels="agreed", ngrams=True, word_dropout=0.1
+_PURE = _BASE.replace(semantics="pure", learning_rate=4e-4, sigma_start=0.02, epochs=60)
+_APPLIED = _PURE.replace(semantics="applied", epochs=150, weight_decay=0)
+
+_COMPARING = ListenerConfig(optimizer="adamw", labels="agreed", comparison=True, recombination=0.1)
+_RECURRENT = _COMPARING.replace(
+    ngrams=True, epochs=28, learning_rate=3e-3, dropout=0.35, weight_decay=0.1, averaging=0.998
 )
-_PRETRAINED = ListenerConfig(
+_PRETRAINED = _COMPARING.replace(
     pretrained="sentence-transformers/all-MiniLM-L6-v2",
     epochs=8,
-    optimizer="adamw",
     learning_rate=2e-4,
     schedule="linear",
     dropout=0.1,
     batch_size=64,
-    labels="agreed",
 )
 
 
@@ -48,9 +48,10 @@ MODELS = {
         ),
         _model(
             "best",
-            _TUNED,
-            _TUNED.replace(features="lab", attention=True),
+            _RECURRENT,
+            _RECURRENT.replace(features="lab", dropout=0.5, labels="target"),
             _PRETRAINED,
+            speaker=SpeakerConfig(epochs=24, averaging=0.99),
             seeds=1,
             copies=2,
             blend=True,

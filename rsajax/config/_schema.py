@@ -110,8 +110,6 @@ class ListenerConfig(NetworkConfig):
         "target", "Learn the target, the click, or where they agree.", "target", "choice", "agreed"
     )
     ngrams: bool = _setting(False, "Add character 3- and 4-grams to the word embeddings.")
-    word_dropout: float = _setting(0.0, "The share of words hidden in training.", within=(0, 0.99))
-    attention: bool = _setting(False, "Pool the LSTM's states by attention.")
     comparison: bool = _setting(False, "Let each color's score depend on the other colors.")
     recombination: float = _setting(0.0, "Weight of new distractors in training.", within=(0, 10))
     recursion: float = _setting(

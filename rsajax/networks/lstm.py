@@ -5,6 +5,7 @@ inputs at once, and the kernel's gradient is one product after the loop.
 """
 
 import functools
+from typing import Any, NamedTuple, Self
 
 import flax.linen as nn
 import jax
@@ -26,9 +27,13 @@ class LSTM(nn.Module):
     def setup(self) -> None:
         self.kernel = self.param("kernel", uniform_init(), (self.width, 4 * self.width))
 
-    def __call__(self, inputs: jax.Array, layout: Layout) -> jax.Array:
-        """The hidden state after each row, [R, H]. Each utterance starts from zeros."""
-        return _unroll(self.kernel, inputs, layout)
+    def __call__(
+        self, inputs: jax.Array, layout: Layout, initial: State | None = None
+    ) -> jax.Array:
+        """The hidden state after each row, [R, H]. Utterances start from `initial`, or zeros."""
+        zeros = jnp.zeros((layout.lanes, self.width), inputs.dtype)
+        hidden, cell = initial or (0, 0)
+        return _unroll(self.kernel, inputs, (zeros + hidden, zeros + cell), layout)
 
     def step(self, inputs: jax.Array, state: State) -> State:
         hidden, cell = state
@@ -50,63 +55,78 @@ def _update(squashed: jax.Array, cell: jax.Array) -> State:
     return 0.5 * (1 + emit) * jnp.tanh(cell), cell
 
 
-def _read(layout: Layout, step: jax.Array, rows: jax.Array) -> jax.Array:
-    return lax.dynamic_slice_in_dim(rows, layout.offsets[step], layout.lanes)
+class _Window(NamedTuple):
+    """The rows of one step: a full set of lanes, of which the last few may be idle."""
 
+    start: jax.Array
+    busy: jax.Array  # [lanes, 1]
+    continues: jax.Array  # [lanes, 1]: false where an utterance starts
 
-def _write(layout: Layout, step: jax.Array, rows: jax.Array, update: jax.Array) -> jax.Array:
-    return lax.dynamic_update_slice_in_dim(rows, update, layout.offsets[step], axis=0)
+    @classmethod
+    def at(cls, layout: Layout, step: jax.Array) -> Self:
+        # Unsigned indices spare the loop JAX's wrapping of negative ones.
+        offsets = layout.offsets.astype(jnp.uint32)
+        start, stop = lax.dynamic_slice_in_dim(offsets, step.astype(jnp.uint32), 2)
+        busy = jnp.arange(layout.lanes, dtype=jnp.uint32) < stop - start
+        position = lax.dynamic_slice_in_dim(layout.position, start, layout.lanes)
+        return cls(start, busy[:, None], position[:, None] > 0)
 
+    def read(self, rows: jax.Array) -> jax.Array:
+        return lax.dynamic_slice_in_dim(rows, self.start, len(self.busy))
 
-def _reset(layout: Layout, step: jax.Array, state: State) -> State:
-    continues = _read(layout, step, layout.position)[:, None] > 0
-    return jnp.where(continues, state[0], 0), jnp.where(continues, state[1], 0)
+    def write(self, rows: jax.Array, update: jax.Array) -> jax.Array:
+        return lax.dynamic_update_slice_in_dim(rows, update, self.start, axis=0)
+
+    def choose(self, going_on: Any, starting: Any) -> State:
+        return jax.tree.map(functools.partial(jnp.where, self.continues), going_on, starting)
 
 
 @jax.custom_vjp
-def _unroll(kernel: jax.Array, inputs: jax.Array, layout: Layout) -> jax.Array:
-    return _forward(kernel, inputs, layout)[0]
+def _unroll(kernel: jax.Array, inputs: jax.Array, initial: State, layout: Layout) -> jax.Array:
+    return _forward(kernel, inputs, initial, layout)[0]
 
 
-def _forward(kernel: jax.Array, inputs: jax.Array, layout: Layout) -> tuple[jax.Array, tuple]:
+def _forward(kernel: jax.Array, inputs: jax.Array, initial: State, layout: Layout) -> tuple:
     def advance(step: jax.Array, carry: tuple) -> tuple:
         state, history = carry
-        hidden, cell = _reset(layout, step, state)
-        gates = _squash(_read(layout, step, inputs) + hidden @ kernel)
+        window = _Window.at(layout, step)
+        hidden, cell = window.choose(state, initial)
+        gates = _squash(window.read(inputs) + hidden @ kernel)
         state = _update(gates, cell)
         # Idle lanes spill into the next step's rows, which that step then overwrites.
-        write = functools.partial(_write, layout, step)
-        return state, jax.tree.map(write, history, (state[0], gates, hidden, cell, jnp.tanh(state[1])))
+        record = state[0], gates, hidden, cell, jnp.tanh(state[1])
+        return state, jax.tree.map(window.write, history, record)
 
-    state = jnp.zeros((layout.lanes, len(kernel)), inputs.dtype)
     rows = jnp.zeros((len(inputs), len(kernel)), inputs.dtype)
-    start = (state, state), (rows, jnp.zeros_like(inputs), rows, rows, rows)
-    _, (outputs, *saved) = lax.fori_loop(0, layout.steps, advance, start)
-    return outputs, (kernel, layout, *saved)
+    start = initial, (rows, jnp.zeros_like(inputs), rows, rows, rows)
+    _, (outputs, *history) = lax.fori_loop(0, layout.steps, advance, start)
+    return outputs, (kernel, layout, *history)
 
 
-def _backward(saved: tuple, d_outputs: jax.Array) -> tuple[jax.Array, jax.Array, None]:
-    kernel, layout, gates, hidden_before, cell_before, squashed = saved
+def _backward(saved: tuple, d_outputs: jax.Array) -> tuple[jax.Array, jax.Array, State, None]:
+    kernel, layout, all_gates, hidden_before, cell_before, squashed_cell = saved
     transposed = kernel.T
+    zeros = (jnp.zeros((layout.lanes, len(kernel)), d_outputs.dtype),) * 2
 
     def retreat(count: jax.Array, carry: tuple) -> tuple:
-        (d_hidden, d_cell), d_inputs = carry
-        step = layout.steps - 1 - count
-        read = functools.partial(_read, layout, step)
-        busy = jnp.arange(layout.lanes)[:, None] < layout.offsets[step + 1] - layout.offsets[step]
-        admit, keep, candidate, emit = jnp.split(read(gates), 4, axis=-1)
-        d_hidden = 0.5 * (d_hidden + read(d_outputs) * busy)
-        d_cell = 0.5 * (d_cell + d_hidden * (1 + emit) * (1 - read(squashed) ** 2))
-        d_gates = jnp.concatenate([d_cell * candidate, d_cell * read(cell_before), d_cell * (1 + admit), d_hidden * read(squashed)], axis=-1)
-        d_gates *= (1 - read(gates) ** 2) * _slopes(gates)
-        d_cell *= 1 + keep
+        (d_hidden, d_cell), d_inputs, d_initial = carry
+        window = _Window.at(layout, layout.steps - 1 - count)
+        gates, before, after = map(window.read, (all_gates, cell_before, squashed_cell))
+        admit, keep, candidate, emit = jnp.split(gates, 4, axis=-1)
+        # Both carry the factor of 1/2 that `_update` ends with.
+        d_hidden = 0.5 * (d_hidden + window.read(d_outputs) * window.busy)
+        d_cell = 0.5 * (d_cell + d_hidden * (1 + emit) * (1 - after**2))
+        d_gates = [d_cell * candidate, d_cell * before, d_cell * (1 + admit), d_hidden * after]
+        d_step = jnp.concatenate(d_gates, axis=-1) * (1 - gates**2) * _slopes(gates)
         # Idle lanes have no gradient, so adding leaves the later step's rows as they are.
-        d_inputs = _write(layout, step, d_inputs, read(d_inputs) + d_gates)
-        return _reset(layout, step, (d_gates @ transposed, d_cell)), d_inputs
+        d_inputs = window.write(d_inputs, window.read(d_inputs) + d_step)
+        d_state = d_step @ transposed, d_cell * (1 + keep)
+        d_initial = window.choose(d_initial, jax.tree.map(jnp.add, d_initial, d_state))
+        return window.choose(d_state, zeros), d_inputs, d_initial
 
-    state = jnp.zeros((layout.lanes, len(kernel)), gates.dtype)
-    _, d_inputs = lax.fori_loop(0, layout.steps, retreat, ((state, state), jnp.zeros_like(gates)))
-    return hidden_before.T @ d_inputs, d_inputs, None
+    start = zeros, jnp.zeros_like(all_gates), zeros
+    _, d_inputs, d_initial = lax.fori_loop(0, layout.steps, retreat, start)
+    return hidden_before.T @ d_inputs, d_inputs, d_initial, None
 
 
 _unroll.defvjp(_forward, _backward)

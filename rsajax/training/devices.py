@@ -63,8 +63,12 @@ class Wave:
             result = function(shared, jax.tree.map(lambda array: array[0], members))
             return jax.tree.map(lambda array: array[None], result)
 
-        specs: Any = {"in_specs": (_SHARED, _BY_MEMBER), "out_specs": _BY_MEMBER}
-        return jax.jit(jax.shard_map(on_device, mesh=self.mesh, check_vma=False, **specs))
+        specs = _SHARED, _BY_MEMBER
+        sharded = jax.shard_map(
+            on_device, mesh=self.mesh, in_specs=specs, out_specs=_BY_MEMBER, check_vma=False
+        )
+        shared, by_member = (NamedSharding(self.mesh, spec) for spec in specs)
+        return jax.jit(sharded, in_shardings=(shared, by_member), out_shardings=by_member)
 
 
 def is_leader() -> bool:

@@ -5,6 +5,7 @@ import dataclasses
 import logging
 import time
 from collections.abc import Mapping, Sequence
+from concurrent import futures
 from typing import Any, NamedTuple
 
 import jax
@@ -80,9 +81,20 @@ class _Trainer:
     def __post_init__(self) -> None:
         self.task = self.wave.share(self.task)
         self.total = self.training.epochs * self.task.steps
-        self.start = self.wave.compile(lambda task, new: steps.start(self.training, task, new))
-        self.train = self.wave.compile(lambda args, state: steps.train(self.training, *args, state))
-        self.check = self.wave.compile(lambda args, state: steps.check(*args, state))
+        compile, index = self.wave.compile, np.int32(0)
+        new = self.wave.stack([Member.of(self.training, seed=0)])
+        start = compile(lambda task, new: steps.start(self.training, task, new))
+        train = compile(lambda args, state: steps.train(self.training, *args, state))
+        check = compile(lambda args, state: steps.check(*args, state))
+        state = start.eval_shape(self.task, new)
+        calls = (
+            (train, (self.task, index, index), state),
+            (start, self.task, new),
+            (check, (self.task, index), state),
+        )
+        with futures.ThreadPoolExecutor() as pool:
+            programs = [pool.submit(call.lower(*args).compile) for call, *args in calls]
+        self.train, self.start, self.check = (program.result() for program in programs)
 
     def run(self, step: int, group: Sequence[tuple], advance: progress.Advance) -> None:
         folders, saved = zip(*group, strict=True)

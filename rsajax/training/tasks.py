@@ -9,7 +9,7 @@ import numpy as np
 from flax import struct, traverse_util
 
 from rsajax import metrics, rsa
-from rsajax.agents.listener import LiteralListener, Query
+from rsajax.agents.listener import LiteralListener
 from rsajax.agents.shapes import on_accelerator
 from rsajax.agents.speaker import LiteralSpeaker, Script
 from rsajax.agents.utterances import NONE, Utterances
@@ -69,17 +69,18 @@ class ListenerTask(_RoundsTask):
         text, sequence = listener.reader.read(heard.texts)
         text = text[sequence[heard.index]]
         colors = listener.perceive(train.colors), train.present
-        queries = _stack(listener.queries(Utterances.of(dev.utterances), dev))
+        queries = _stack(listener.queries(Utterances.of(dev.utterances), dev.present.shape[1]))
+        checks = *queries, listener.perceive(dev.colors), dev.present
         plan = _plan(text, listener.config.batch_size)
-        return cls(listener.network, text, *colors, plan, queries, given)
+        return cls(listener.network, text, *colors, plan, checks, given)
 
     def init(self, key: jax.Array) -> Any:
-        return self._init(key, *self._query(self.plan[0]))
+        return self._init(key, *self._inputs(self.plan[0]))
 
     def loss(self, params: Any, batch: Batch, key: jax.Array, dropout: Any) -> jax.Array:
         config, real = self.network.config, batch.example != NONE
         judgment: Any = self.network.apply(
-            {"params": params}, *self._query(batch), dropout=dropout, rngs={"dropout": key}
+            {"params": params}, *self._inputs(batch), dropout=dropout, rngs={"dropout": key}
         )
         log_probs = judgment.log_probs
         losses = metrics.surprisal(log_probs[:, 0])
@@ -95,17 +96,14 @@ class ListenerTask(_RoundsTask):
         return jnp.mean(losses, where=real)
 
     def check(self, params: Any) -> tuple[jax.Array, jax.Array]:
-        queries, cells = self.dev
-        log_probs = jax.lax.map(
-            lambda query: self.network.apply({"params": params}, *query).log_probs,  # type: ignore[union-attr]
-            queries,
-        )
+        queries, cells, *view = self.dev
+        log_probs = jax.lax.map(lambda q: q.judge(self.network, params, *view).log_probs, queries)
         real = cells != NONE
         return metrics.surprisal(log_probs).mean(where=real), metrics.credit(log_probs).mean(
             where=real
         )
 
-    def _query(self, batch: Batch) -> Query:
+    def _inputs(self, batch: Batch) -> tuple:
         """Each utterance in its own round, then in those that the config's losses need."""
         config, size = self.network.config, len(batch.example)
         shift = jnp.arange(_RECURSION_UTTERANCES if config.recursion else 1)
@@ -115,7 +113,7 @@ class ListenerTask(_RoundsTask):
             mixed = jnp.roll(features[:, :1], 1, axis=0).at[:, :, 0].set(features[:, :1, 0])
             features = jnp.concatenate([features, mixed], axis=1)
             present = jnp.concatenate([present, jnp.roll(present[:, :1], 1, axis=0)], axis=1)
-        return Query(self.text.rows(batch), batch.layout, features, present)
+        return self.text.rows(batch), batch.layout, features, present
 
 
 class SpeakerTask(_RoundsTask):
@@ -148,7 +146,7 @@ class SpeakerTask(_RoundsTask):
 
 def _plan(text: Text, batch_size: int) -> Batch:
     size = min(batch_size, max(4, len(text.length) // _FEWEST_STEPS))
-    lanes = max(1, size // (2 if on_accelerator() else 8))
+    lanes = max(1, size // (4 if on_accelerator() else 7))
     return batches.pack(text.length, size=size, lanes=lanes)
 
 

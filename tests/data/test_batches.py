@@ -1,0 +1,44 @@
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rsajax.data import batches
+
+quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
+
+
+@quick
+@given(st.lists(st.integers(1, 30), min_size=1, max_size=60), st.integers(1, 20), st.integers(1, 9))
+def test_every_token_is_packed_once_and_follows_its_predecessor_in_a_lane(lengths, size, lanes):
+    text = batches.Text.of([range(100 * n, 100 * n + length) for n, length in enumerate(lengths)])
+    seen = []
+    for batch in batches.pack(text.length, size=size, lanes=lanes):
+        layout, tokens = batch.layout, text.rows(batch)
+        seen += tokens[layout.position >= 0].tolist()
+        steps = np.split(tokens, layout.offsets[1 : layout.steps + 1])[:-1]
+        assert max(map(len, steps)) <= lanes
+        for before, after in zip(steps, steps[1:], strict=False):
+            continues = after % 100 > 0
+            assert (before[: len(after)][continues] == after[continues] - 1).all()
+        real = batch.example[batch.example >= 0]
+        assert (tokens[layout.last[: len(real)]] == 100 * real + text.length[real] - 1).all()
+    assert sorted(seen) == text.flat.tolist()
+
+
+def test_one_long_utterance_adds_steps_to_its_own_batch_alone():
+    lengths = np.random.default_rng(0).integers(3, 9, size=12800)
+    usual = batches.pack(lengths, size=128, lanes=16).layout
+    lengths[0] = 502
+    with_long = batches.pack(lengths, size=128, lanes=16).layout
+    assert with_long.owner.size <= 1.02 * usual.owner.size
+    assert np.sort(with_long.steps)[-2] <= usual.steps.max() + 1
+
+
+@quick
+@given(st.lists(st.integers(0, 6), min_size=1, max_size=50), st.integers(1, 5))
+def test_groups_hold_each_item_once_under_its_key(keys, size):
+    group_keys, items = batches.group(np.array(keys), size)
+    found = {item: key for key, row in zip(group_keys, items, strict=True) for item in row}
+    found.pop(-1, None)
+    assert found == dict(enumerate(keys))
+    assert (items >= 0).sum() == len(keys)

@@ -1,0 +1,42 @@
+import chex
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from rsajax.data import batches
+from rsajax.networks.lstm import LSTM
+
+WIDTH, LENGTHS = 5, np.array([3, 1, 9, 4, 4, 2, 1])
+
+
+@pytest.mark.parametrize("lanes", [1, 3, 16])
+def test_packed_lstm_equals_flax_cell_in_values_and_gradients(lanes):
+    random = np.random.default_rng(0)
+    inputs = random.normal(size=(len(LENGTHS), LENGTHS.max(), 4)).astype(np.float32)
+    real = np.arange(LENGTHS.max()) < LENGTHS[:, None]
+    probe = random.normal(size=(*real.shape, WIDTH)) * real[..., None]
+    plain = nn.RNN(nn.LSTMCell(WIDTH, bias_init=nn.initializers.normal()))
+    params = plain.init(jax.random.key(0), inputs)
+    batch = batches.pack(LENGTHS, size=len(LENGTHS), lanes=lanes)[0]
+    rows = batch.example[batch.layout.owner], batch.layout.position
+
+    def packed(params, inputs):
+        def joined(source, name):
+            return jnp.concatenate([params["params"]["cell"][source + g][name] for g in "ifgo"], -1)
+
+        gates = inputs[rows] @ joined("i", "kernel") + joined("h", "bias")
+        states = LSTM(WIDTH).apply(
+            {"params": {"kernel": joined("h", "kernel")}}, gates, batch.layout
+        )
+        return jnp.zeros(probe.shape).at[rows].add(states * (batch.layout.position >= 0)[:, None])
+
+    def outputs_and_gradients(network):
+        outputs, pull_back = jax.vjp(network, params, inputs)
+        return outputs * real[..., None], pull_back(probe.astype(np.float32))
+
+    ours, flax = (
+        jax.jit(outputs_and_gradients, static_argnums=0)(f) for f in (packed, plain.apply)
+    )
+    chex.assert_trees_all_close(ours, flax, atol=1e-5)
