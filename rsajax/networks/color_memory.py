@@ -18,6 +18,9 @@ from rsajax.networks import addressing
 
 # Queries are matched this many at a time, which bounds the table of queries by slots.
 _QUERIES_AT_ONCE = 512
+# The standard deviation of each entry of a read. The entries are strongly correlated, so at 1 a
+# listener's quadratic scores start too large, and it learns half as fast.
+READ_DEVIATION = 0.4
 
 
 class Examples(struct.PyTreeNode):
@@ -94,7 +97,8 @@ class ColorMemory(nn.Module):
         """A memory with a slot for each example, whose reads are standardized over their colors."""
         memory = self._write(examples)
         recalled = self._recall(memory, examples.features)
-        return memory.replace(mean=recalled.mean(0), scale=jnp.sqrt(recalled.var(0) + 1e-6))
+        deviation = jnp.sqrt(recalled.var(0) + 1e-6)
+        return memory.replace(mean=recalled.mean(0), scale=deviation / READ_DEVIATION)
 
     def read(self, memory: Filled, features: jax.Array) -> jax.Array:
         """What stands in for colors' features: their standardized reads. [..., F] -> [..., V]."""

@@ -4,7 +4,7 @@ import optax
 import pytest
 
 from rsajax.data.tokens import END, PAD
-from rsajax.networks.color_memory import ColorMemory, Examples
+from rsajax.networks.color_memory import READ_DEVIATION, ColorMemory, Examples
 
 RED, GREEN, BLUE, DARK = range(4, 8)
 MODEL = ColorMemory(vocabulary_size=8, name_length=4, value_size=6, hidden=16, queries=32)
@@ -70,7 +70,7 @@ def test_reads_are_standardized_and_take_any_leading_axes(call, memory):
     features = survey(200, seed=1).features
     reads = call("read", memory, features)
     np.testing.assert_allclose(np.mean(reads, 0), 0, atol=1e-4)
-    np.testing.assert_allclose(np.std(reads, 0), 1, atol=1e-2)
+    np.testing.assert_allclose(np.std(reads, 0), READ_DEVIATION, atol=1e-2)
     many = call("read", memory, np.stack([features] * 3, axis=1))
     np.testing.assert_allclose(many, np.stack([reads] * 3, axis=1), atol=1e-4)
     np.testing.assert_allclose(call("read", memory, features[7]), reads[7], atol=1e-4)
