@@ -1,6 +1,7 @@
 """The differentiable neural computer of Graves et al. 2016: an LSTM that works a memory."""
 
 import math
+from collections.abc import Callable
 
 import flax.linen as nn
 import jax
@@ -82,7 +83,7 @@ class DNC(nn.Module):
     def _interface(self, hidden: jax.Array) -> addressing.Interface:
         """The paper's interface vector, cut into its parts and each put in its range."""
         heads, width = self.heads, self.width
-        parts = {
+        parts: dict[str, tuple[tuple[int, ...], Callable]] = {
             "read_keys": ((heads, width), jnp.asarray),
             "read_strengths": ((heads,), _oneplus),
             "read_modes": ((heads, 3), nn.softmax),

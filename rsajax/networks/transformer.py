@@ -6,7 +6,7 @@ import chex
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from jax.typing import ArrayLike, DTypeLike
+from jax.typing import ArrayLike
 
 from rsajax.data.pretrained import EncoderConfig
 from rsajax.networks.layers import drop
@@ -16,7 +16,6 @@ class Encoder(nn.Module):
     """Contextual states of packed tokens. `data.pretrained.load` gives its config and params."""
 
     config: EncoderConfig
-    dtype: DTypeLike = jnp.float32  # of the large products; weights and states stay float32
 
     @nn.compact
     def __call__(
@@ -49,29 +48,28 @@ class Encoder(nn.Module):
         states = drop(self, states, dropout)
         together = segments[..., None, :, None] == segments[..., None, None, :]
         for index in range(config.num_hidden_layers):
-            layer = _Layer(config, self.dtype, name=f"layer_{index}")
+            layer = _Layer(config, name=f"layer_{index}")
             states = layer(states, together, dropout)
         return states
 
 
 class _Layer(nn.Module):
     config: EncoderConfig
-    dtype: DTypeLike
 
     @nn.compact
     def __call__(
         self, states: jax.Array, together: jax.Array, dropout: ArrayLike | None
     ) -> jax.Array:
         config, hidden = self.config, self.config.hidden_size
-        dense = functools.partial(nn.Dense, dtype=self.dtype)
         norm = functools.partial(nn.LayerNorm, config.layer_norm_eps)
 
-        projected = dense(3 * hidden, name="query_key_value")(states).astype(states.dtype)
+        projected = nn.Dense(3 * hidden, name="query_key_value")(states)
         by_head = projected.reshape(*states.shape[:-1], 3, config.num_attention_heads, -1)
-        attended = nn.dot_product_attention(*jnp.unstack(by_head, axis=-3), mask=together)
-        update = dense(hidden, name="attention_output")(attended.reshape(states.shape))
+        query, key, value = jnp.unstack(by_head, axis=-3)
+        attended = nn.dot_product_attention(query, key, value, mask=together)
+        update = nn.Dense(hidden, name="attention_output")(attended.reshape(states.shape))
         states = norm(name="attention_norm")(states + drop(self, update, dropout))
 
-        expanded = dense(config.intermediate_size, name="expand")(states).astype(states.dtype)
-        update = dense(hidden, name="contract")(nn.gelu(expanded, approximate=False))
+        expanded = nn.Dense(config.intermediate_size, name="expand")(states)
+        update = nn.Dense(hidden, name="contract")(nn.gelu(expanded, approximate=False))
         return norm(name="output_norm")(states + drop(self, update, dropout))

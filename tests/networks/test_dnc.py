@@ -8,65 +8,78 @@ import pytest
 
 from rsajax.networks.dnc import DNC
 
-BITS = 6
+BITS, CUES = 6, 4
+# The tasks share their shapes, so that one compiled program learns both.
+FEATURES = CUES + BITS + 1
+LEARNER = DNC(outputs=BITS, slots=8, width=10, heads=1, hidden=24)
 
 
 def copy_task(rng, count):
     """Four patterns, then four prompts to repeat them in order."""
     patterns = rng.integers(2, size=(count, 4, BITS))
-    inputs = np.zeros((count, 8, BITS + 1), np.float32)
-    inputs[:, :4, :BITS] = 2 * patterns - 1
-    inputs[:, 4:, BITS] = 1
+    inputs = np.zeros((count, 8, FEATURES), np.float32)
+    inputs[:, :4, CUES:-1] = 2 * patterns - 1
+    inputs[:, 4:, -1] = 1
     return inputs, patterns
 
 
 def recall_task(rng, count):
-    """Four pairs of a cue and a pattern, then two of the cues alone."""
-    cues = np.eye(4)[rng.random((count, 4)).argsort()]
+    """Four pairs of a cue and a pattern, then four cues alone, drawn at random."""
+    cues = np.eye(CUES)[rng.random((count, CUES)).argsort()]
     patterns = rng.integers(2, size=(count, 4, BITS))
-    asked = rng.integers(4, size=(count, 2, 1))
-    inputs = np.zeros((count, 6, 4 + BITS + 1), np.float32)
+    asked = rng.integers(4, size=(count, 4, 1))
+    inputs = np.zeros((count, 8, FEATURES), np.float32)
     inputs[:, :4, :-1] = np.concatenate([cues, 2 * patterns - 1], axis=-1)
-    inputs[:, 4:, :4] = np.take_along_axis(cues, asked, axis=1)
+    inputs[:, 4:, :CUES] = np.take_along_axis(cues, asked, axis=1)
     inputs[:, 4:, -1] = 1
     return inputs, np.take_along_axis(patterns, asked, axis=1)
 
 
 def initial_params(dnc, features):
-    return jax.jit(dnc.init)(jax.random.key(0), dnc.initial_state(), np.zeros(features))
+    """Drawn in NumPy, since compiling the initializers would take longer than the tests."""
+    shapes = jax.eval_shape(dnc.init, jax.random.key(0), dnc.initial_state(), np.zeros(features))
+    rng = np.random.default_rng(0)
+    return jax.tree.map(lambda x: np.float32(rng.normal(0, 0.2, x.shape)), shapes)
+
+
+def unroll(params, inputs, state=None):
+    state = state or LEARNER.initial_state(batch=(len(inputs),))
+    return LEARNER.apply(params, state, inputs, method="unroll")
+
+
+@jax.jit
+def train(params, batches):
+    optimizer = optax.chain(optax.clip_by_global_norm(1.0), optax.adam(1e-2))
+
+    def loss(params, inputs, answers):
+        _, logits = unroll(params, inputs)
+        return optax.sigmoid_binary_cross_entropy(logits[:, 4:], answers).mean()
+
+    def step(carry, batch):
+        params, state = carry
+        updates, state = optimizer.update(jax.grad(loss)(params, *batch), state)
+        return (optax.apply_updates(params, updates), state), None
+
+    return jax.lax.scan(step, (params, optimizer.init(params)), batches)[0][0]
+
+
+@jax.jit
+def accuracy(params, inputs, answers, *, wipe):
+    """The share of right bits, with the memory kept or wiped before the answers."""
+    state, _ = unroll(params, inputs[:, :4])
+    memory = state.memory.replace(contents=jnp.where(wipe, 0, state.memory.contents))
+    _, logits = unroll(params, inputs[:, 4:], state.replace(memory=memory))
+    return ((logits > 0) == answers).mean()
 
 
 @pytest.mark.parametrize("task", [copy_task, recall_task])
 def test_it_learns_a_task_by_using_its_memory(task):
-    dnc = DNC(outputs=BITS, slots=8, width=10, heads=1, hidden=24)
-    unroll = functools.partial(dnc.apply, method="unroll")
-    rng, steps, batch = np.random.default_rng(0), 1500, 16
-    inputs, answers = task(rng, steps * batch)
-    optimizer = optax.chain(optax.clip_by_global_norm(1.0), optax.adam(1e-2))
-
-    def loss(params, inputs, answers):
-        _, logits = unroll(params, dnc.initial_state(batch=(batch,)), inputs)
-        return optax.sigmoid_binary_cross_entropy(logits[:, 4:], answers).mean()
-
-    def step(carry, examples):
-        params, state = carry
-        updates, state = optimizer.update(jax.grad(loss)(params, *examples), state)
-        return (optax.apply_updates(params, updates), state), None
-
-    params = initial_params(dnc, inputs.shape[-1])
-    batches = [array.reshape(steps, batch, *array.shape[1:]) for array in (inputs, answers)]
-    (params, _), _ = jax.lax.scan(step, (params, optimizer.init(params)), batches)
-
-    @jax.jit
-    def accuracy(inputs, answers, kept):
-        state, _ = unroll(params, dnc.initial_state(batch=(len(inputs),)), inputs[:, :4])
-        memory = state.memory.replace(contents=kept * state.memory.contents)
-        _, logits = unroll(params, state.replace(memory=memory), inputs[:, 4:])
-        return ((logits > 0) == answers).mean()
-
+    rng = np.random.default_rng(0)
+    batches = [array.reshape(1500, 16, *array.shape[1:]) for array in task(rng, 1500 * 16)]
+    params = train(initial_params(LEARNER, FEATURES), batches)
     unseen = task(rng, 200)
-    assert accuracy(*unseen, kept=1.0) > 0.97
-    assert accuracy(*unseen, kept=0.0) < 0.75  # chance is 0.5
+    assert accuracy(params, *unseen, wipe=False) > 0.97
+    assert accuracy(params, *unseen, wipe=True) < 0.75  # chance is 0.5
 
 
 def test_values_and_gradients_are_finite_from_empty_memory_through_saturated_gates():
@@ -95,10 +108,8 @@ def test_the_state_is_all_that_carries_over():
     dnc = DNC(outputs=2, slots=4, width=3, hidden=8, layers=2)
     params = initial_params(dnc, 2)
     games = np.random.default_rng(0).normal(size=(2, 5, 2))
-    unroll = jax.jit(functools.partial(dnc.apply, method="unroll"))
-    _, together = unroll(params, dnc.initial_state(batch=(2,)), games)
-
-    step = jax.jit(dnc.apply)
+    step = jax.jit(dnc.apply, static_argnames="method")
+    _, together = step(params, dnc.initial_state(batch=(2,)), games, method="unroll")
 
     def play(state, game):
         outputs = []

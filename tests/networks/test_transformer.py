@@ -1,5 +1,4 @@
 import jax
-import jax.numpy as jnp
 import numpy as np
 import pytest
 
@@ -46,9 +45,3 @@ def test_dropout_follows_its_rate_and_key(variables):
     np.testing.assert_allclose(dropped(0.0, 0), encode(variables, TABLE, *PACKED), atol=1e-5)
     np.testing.assert_array_equal(dropped(0.2, 0), dropped(0.2, 0))
     assert not np.allclose(dropped(0.2, 0), dropped(0.2, 1), atol=0.1)
-
-
-def test_bfloat16_products_give_nearly_the_same_float32_states(variables):
-    states = jax.jit(Encoder(CONFIG, dtype=jnp.bfloat16).apply)(variables, TABLE, *PACKED)
-    assert states.dtype == np.float32
-    np.testing.assert_allclose(states, encode(variables, TABLE, *PACKED), atol=0.1)
