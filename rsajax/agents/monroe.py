@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable, Sequence
-from typing import SupportsInt
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from rsajax.agents.pool import Pool
 from rsajax.agents.readers import WordReader
 from rsajax.agents.utterances import Utterances
 from rsajax.data.rounds import Rounds
-from rsajax.data.tokens import END, PAD, START, Vocabulary
+from rsajax.data.tokens import END, START, Vocabulary
 
 SAMPLES = 8  # a color, in one draw of alternatives
 DRAWS = 8
@@ -73,8 +73,8 @@ class _Shorthand(Vocabulary):
     def encode(self, text: str) -> tuple[int, ...]:
         return (START, *map(ord, text), END)
 
-    def decode(self, ids: Iterable[SupportsInt]) -> str:
-        return "".join([chr(int(index)) for index in ids if index not in (PAD, START, END)])
+    def decode(self, ids: Iterable[Any]) -> str:
+        return "".join(map(chr, ids)).partition(chr(END))[0]
 
 
 def _in_shorthand(dyad: Dyad) -> Dyad:

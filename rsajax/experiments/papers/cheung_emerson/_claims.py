@@ -81,8 +81,9 @@ def table(tests: Sequence[Mapping[str, Any]], *, standard: bool) -> Table:
     return Table(
         "tests",
         f"Two-tailed paired bootstrap tests with {contrasts.RESAMPLES:,} resamples. The difference "
-        "is the first's accuracy less the second's, in points. No p is given from fewer than "
-        f"{contrasts.FEWEST_GROUPS} seeds or games. The beams are compared on dev.",
+        "is the first's accuracy less the second's, in points, ± its standard error over dyads. "
+        f"No p is given from fewer than {contrasts.FEWEST_GROUPS} seeds or games. The beams are "
+        "compared on dev.",
         ["First", "Second", "Of", "Difference", "p, seeds", "p, games", "p, paper"],
         [
             [

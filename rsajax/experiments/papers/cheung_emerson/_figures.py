@@ -13,7 +13,8 @@ from rsajax.analysis.report import Figure
 from rsajax.experiments.papers.cheung_emerson._contrasts import BEAM_RANGES
 from rsajax.experiments.papers.cheung_emerson._labels import label
 
-_BLUE, _ORANGE, _GRAY = "#1f68ac", "#d9730d", "#5b6370"
+_BLUE, _ORANGE = "#1f68ac", "#d9730d"
+_CLOSE_UP_FROM = 8
 _MARGINALS_OF = ("pure_indep", "applied_indep", "applied_identity", "base_clamped")
 
 
@@ -41,21 +42,26 @@ def worked_example() -> Figure:
 
 
 def beam_gains(beams: Mapping[str, Any]) -> Figure:
-    drawing = _blank(7, 3.8)
-    ax = drawing.subplots()
-    ax.axvspan(*BEAM_RANGES["middle"], color="#eceef1", label="Where the paper's gain levels off")
-    ax.axhline(0, color=_GRAY, linewidth=0.6)
-    for (model, gains), color in zip(beams["gains"].items(), (_BLUE, _ORANGE), strict=True):
-        mean, error = 100 * np.array([summary.mean_and_error(g) for g in np.transpose(gains)]).T
-        ax.plot(beams["sizes"], mean, marker="o", markersize=3, color=color, label=label(model))
-        ax.fill_between(beams["sizes"], mean - error, mean + error, color=color, alpha=0.2, lw=0)
-    ax.set(xlabel="Alternatives a color (beam size)", ylabel="L2 − L0 accuracy on dev (points)")
-    ax.set_xlim(left=0)
-    ax.spines[["top", "right"]].set_visible(False)
-    drawing.legend(loc="outside upper center", ncols=3, frameon=False)
+    drawing, sizes = _blank(9.4, 3.8), np.array(beams["sizes"])
+    # The narrowest beams can lose so much that their scale hides the plateau.
+    for ax, least in zip(drawing.subplots(1, 2), (1, _CLOSE_UP_FROM), strict=True):
+        ax.axvspan(*BEAM_RANGES["middle"], color="#eceef1", label="Where the paper's levels off")
+        for (model, gains), color in zip(beams["gains"].items(), (_BLUE, _ORANGE), strict=True):
+            x, points = sizes[sizes >= least], 100 * np.transpose(gains)[sizes >= least]
+            mean, error = np.transpose([summary.mean_and_error(each) for each in points])
+            ax.plot(x, mean, marker="o", markersize=3, color=color, label=label(model))
+            ax.fill_between(x, mean - error, mean + error, color=color, alpha=0.2, lw=0)
+        ax.set_xlabel("Alternatives a color (beam size)")
+        ax.grid(axis="y", linewidth=0.4)
+        ax.spines[["top", "right"]].set_visible(False)
+    drawing.axes[0].set_ylabel("L2 − L0 accuracy on dev (points)")
+    drawing.legend(
+        *ax.get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False
+    )
     caption = (
-        "Figure 3: the pragmatic gain against beam size. Each size is a search of its own, and the "
-        f"bands are standard errors. Dyads: {len(beams['gains']['base'])}."
+        "Figure 3: the pragmatic gain against beam size. The right panel enlarges the sizes from "
+        f"{_CLOSE_UP_FROM}. Each size is a search of its own, and the bands are standard errors. "
+        f"Dyads: {len(beams['gains']['base'])}."
     )
     return Figure("figure3", caption, drawing)
 

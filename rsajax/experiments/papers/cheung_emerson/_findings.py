@@ -52,7 +52,7 @@ def _collect(work: Work) -> dict[str, Any]:
             models[name.replace("l-s", "l-l")] = summary.summarize(listeners, rounds, "choice")
         if name == "base":
             examples = telling_rounds(each[0], rounds)
-    stored = [read_arrays(work.gains_path(seed)) for seed in work.decoding_seeds]
+    stored = [read_arrays(work.gains_path(seed)) for seed in work.searching_seeds]
     gains = {name: np.stack([seed[name] for seed in stored]) for name in _plan.WITH_BEAMS}
     mean_gains = np.mean(list(gains.values()), axis=0)
     return {
@@ -115,7 +115,7 @@ def telling_rounds(dyad: Predictions, rounds: Rounds) -> dict[str, Any]:
 
 
 def _monroe(work: Work, split: str) -> dict[str, Any]:
-    stored = [read_arrays(work.monroe_path(split, seed)) for seed in work.decoding_seeds]
+    stored = [read_arrays(work.monroe_path(split, seed)) for seed in work.sampling_seeds]
     figures: dict[str, Any] = {name: {} for name in _plan.WITH_SAMPLES}
     for key in stored[0]:
         name, agent = key.split("/")

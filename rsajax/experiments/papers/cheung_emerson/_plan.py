@@ -15,9 +15,10 @@ BEAM_SIZES = (*range(1, 21), *range(25, 51, 5))
 QUICK_BEAM_SIZES = (1, 15, 25)
 
 # A speaker's searches at every size, or its samples, cost as much as training several listeners.
-DECODING_SEEDS = 3
+SEARCHING_SEEDS, SAMPLING_SEEDS = 3, 2
 _SIDE_MODEL_SEEDS = 4
 _QUICK = {"seeds": 2, "listener_epochs": 3, "speaker_epochs": 2}
+_QUICK |= {"listener_width": 32, "speaker_width": 32}
 
 
 def models(*, quick: bool, **settings: Any) -> dict[str, Config]:

@@ -38,10 +38,11 @@ class Tables:
 
     def accuracy(self, name: str, caption: str, models: Sequence[str]) -> Table:
         rows = []
-        for key in filter(self.models.__contains__, models):
+        for key in models:
             model, _, strategy = key.partition(".")
             theirs = published.ACCURACY.get((model, strategy or "s-s"), {})
-            ours = self.models[key]
+            if not (ours := self.models.get(key.removesuffix(".s-s"))):
+                continue
             row: list[Cell] = [label(key), Number(len(ours["l0"]["accuracy"]), digits=0)]
             for agent in _AGENTS:
                 row += [_percent(ours[agent]["accuracy"]), self._paper(*theirs.get(agent, ()))]
@@ -50,10 +51,7 @@ class Tables:
         return Table(name, self._caption(caption), ["Model", "Dyads", *columns], rows)
 
     def strategies(self, name: str, caption: str, models: Sequence[str]) -> Table:
-        keys = [f"{model}.{strategy}" for model in models for strategy in STRATEGIES]
-        keys = [key for key in keys if _plan.name(*key.split(".")) in self.models]
-        renamed = {key: self.models[_plan.name(*key.split("."))] for key in keys}
-        return Tables({**self.findings, "models": renamed}).accuracy(name, caption, keys)
+        return self.accuracy(name, caption, [f"{m}.{each}" for m in models for each in STRATEGIES])
 
     def conditions(self) -> Table:
         names = list(self.models["base"]["l2"]["by_condition"])[:_MOST_CONDITIONS]

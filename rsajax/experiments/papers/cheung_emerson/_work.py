@@ -36,8 +36,12 @@ class Work:
         return self.models["base"]
 
     @property
-    def decoding_seeds(self) -> range:
-        return range(min(_plan.DECODING_SEEDS, self.base.seeds))
+    def searching_seeds(self) -> range:
+        return range(min(_plan.SEARCHING_SEEDS, self.base.seeds))
+
+    @property
+    def sampling_seeds(self) -> range:
+        return range(min(_plan.SAMPLING_SEEDS, self.base.seeds))
 
     def gains_path(self, seed: int) -> epath.Path:
         """For each model, L2's credit less L0's, [beam sizes, dev rounds]."""
@@ -61,7 +65,7 @@ class Work:
         spoken = Step("Alternatives", self._speak, seeds, trained())
         other_sizes = sorted({*self.beam_sizes} - {self.base.beam_size}, reverse=True)
         searched = Step("Other beam sizes", self._search, other_sizes, trained())
-        samples = [(split, seed) for seed in self.decoding_seeds for split in self.base.splits]
+        samples = [(split, seed) for seed in self.sampling_seeds for split in self.base.splits]
         sampled = Step("Sampled alternatives", self._sample, samples, trained(*_plan.WITH_SAMPLES))
         scored = [
             Step(
@@ -72,7 +76,7 @@ class Work:
             for name in sorted(self.models, key=lambda name: self.models[name].listeners[0].epochs)
         ]
         ready = [spoken, searched, *trained(*_plan.WITH_BEAMS)]
-        gains = Step("L2 by beam size", self._weigh_beams, self.decoding_seeds, ready)
+        gains = Step("L2 by beam size", self._weigh_beams, self.searching_seeds, ready)
         training = [speakers, *listeners.values()]
         schedule.run(training, overlap=False)  # Orbax cannot save beside another thread's loads
         steps = [*training, spoken, searched, sampled, *scored, gains]
@@ -88,7 +92,7 @@ class Work:
                 dyads.spoken(self.job, self._speaker(seed), seed, split, size)
 
     def _search(self, size: int) -> None:
-        for seed in self.decoding_seeds:
+        for seed in self.searching_seeds:
             dyads.spoken(self.job, self._speaker(seed), seed, "dev", size)
 
     def _sample(self, split_and_seed: tuple[str, int]) -> None:

@@ -1,0 +1,27 @@
+import numpy as np
+
+from rsajax.agents import monroe, sampling
+from rsajax.agents.utterances import Utterances
+
+
+def normalized(weights):
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def test_blends_follow_the_published_equations():
+    l0, l1, l2 = np.random.default_rng(0).dirichlet(np.ones(3), size=(3, 5))
+    la, lb = normalized(l0**0.492 * l1**0.508), normalized(l0**-0.15 * l2**1.15)
+    expected = {"la": la, "lb": lb, "le": normalized(la**0.491 * lb**0.509)}
+    for name, log_probs in monroe.blends(*np.log([l0, l1, l2])).items():
+        np.testing.assert_allclose(np.exp(log_probs), expected[name], atol=1e-5)
+
+
+def test_l2_is_the_mean_over_draws_of_spelled_out_samples_with_repeats(demo_run, demo):
+    dyad, rounds = demo_run.dyad, demo.dev[:3]
+    (agents,) = monroe.listeners([dyad], rounds, seed=7)
+    said = sampling.alternatives(dyad.speaker, rounds, count=64, random=np.random.default_rng(7))
+    heard = np.exp(dyad.literal(Utterances.of(rounds.utterances), rounds)) ** 0.544
+    others = np.exp(dyad.literal(said, rounds)) ** 0.544
+    draws = [normalized(heard / (heard + others[:, :, i::8].sum(axis=(1, 2)))) for i in range(8)]
+    np.testing.assert_allclose(np.exp(agents["l2"]), np.mean(draws, axis=0), atol=1e-4)
+    np.testing.assert_array_equal(agents["l1"], dyad.inverted(rounds))

@@ -1,0 +1,58 @@
+import collections
+import dataclasses
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from rsajax.agents import sampling
+from rsajax.agents.utterances import NONE
+from rsajax.data.rounds import from_lists
+from rsajax.data.tokens import END, PAD, START, UNKNOWN
+
+# The words lie in two blocks of the vocabulary, and all others are impossible.
+WORDS, SIZE, MAX_WORDS, COUNT = (4, 31, 32, 39), 40, 2, 20_000
+LOGITS = np.full((2, SIZE, SIZE, SIZE), -np.inf, np.float32)  # by context and the last two tokens
+LOGITS[..., [PAD, END, UNKNOWN, *WORDS]] = np.random.default_rng(0).normal(size=(2, SIZE, SIZE, 7))
+
+
+def exact(context):
+    def chance(history, token, allowed):
+        weights = np.exp(LOGITS[context][history])
+        return weights[token] / weights[list(allowed)].sum()
+
+    chances = {}
+    for first in WORDS:
+        opening = chance((PAD, START), first, WORDS)
+        for second in (END, *WORDS):
+            tokens = (first, END, PAD) if second == END else (first, second, END)
+            chances[tokens] = opening * chance((START, first), second, (END, *WORDS))
+    return chances
+
+
+def test_samples_have_the_speakers_distribution_over_what_is_sayable():
+    def step(context, previous, token):
+        return token, jnp.asarray(LOGITS)[context, previous, token]
+
+    options = {"count": COUNT, "max_words": MAX_WORDS, "tile": 3000}
+    tokens = jax.jit(lambda key: sampling.sample(step, jnp.full(2, PAD), key, **options))(
+        jax.random.key(0)
+    )
+    for context, rows in enumerate(tokens.tolist()):
+        counts, chances = collections.Counter(map(tuple, rows)), exact(context)
+        assert counts.keys() <= chances.keys()
+        for utterance, chance in chances.items():
+            assert abs(counts[utterance] - COUNT * chance) < 4 * np.sqrt(COUNT * chance)
+
+
+def test_each_color_is_sampled_as_the_target(demo_run):
+    rounds = from_lists(["", ""], [["red", "lime", "blue"], ["yellow", "purple"]])
+    speaker, random = demo_run.dyad.speaker, np.random.default_rng(0)
+    said = sampling.alternatives(speaker, rounds, count=64, random=random)
+    assert ((said.index != NONE) == rounds.present[..., None]).all()
+
+    # L1 inverts the speaker, so it should tend to find the color that was being described.
+    texts = np.array(said[0].tolist(), object).ravel()
+    heard = dataclasses.replace(rounds[np.zeros(len(texts), int)], utterances=texts)
+    guesses = np.exp(demo_run.dyad.inverted(heard)).reshape(3, 64, 3).mean(axis=1)
+    assert guesses.argmax(axis=0).tolist() == [0, 1, 2]

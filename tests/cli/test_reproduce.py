@@ -1,0 +1,66 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from rsajax.analysis import report
+from rsajax.experiments.papers import cheung_emerson
+
+TABLES = [
+    *(f"table{number}" for number in range(1, 6)),
+    *("claims", "tests", "figure3", "positive_scores", "tuning", "monroe_dev", "monroe_test"),
+    *("variants", "coupling", "training"),
+    *(f"rounds_{kind}" for kind in ("mended", "spoiled", "person_right", "model_right")),
+]
+FILES = {
+    "report.html",
+    "report.md",
+    *(f"tables/{name}.{kind}" for name in TABLES for kind in ("md", "tex", "csv")),
+    *(f"figures/figure{number}.{kind}" for number in (2, 3, 4) for kind in ("png", "pdf")),
+}
+
+
+def test_a_quick_run_makes_the_whole_report(launch, tmp_path):
+    assert "report.html" in launch("reproduce", "--quick")
+    folder = tmp_path / "runs" / "cheung_emerson-demo-quick"
+    assert all((folder / name).stat().st_size for name in FILES)
+    page = (folder / "report.html").read_text()
+    assert "SIMULATED" in page
+    assert ", paper" not in page
+
+    findings = json.loads((folder / "findings.json").read_text())
+    results = json.loads((folder / "models" / "base" / "results.json").read_text())
+    table = pd.read_csv(folder / "tables" / "table1.csv", index_col="Model")
+    assert table["L2"]["Base"] == pytest.approx(100 * np.mean(results["test"]["l2"]["accuracy"]))
+    assert table["L0"].min() > 45
+    # Figure 3 and Monroe et al.'s rows come by other routes than the main results.
+    at_main_size = findings["beams"]["sizes"].index(findings["beam_size"])
+    gains = np.subtract(*(results["dev"][agent]["accuracy"] for agent in ("l2", "l0")))
+    assert np.array(findings["beams"]["gains"]["base"])[:, at_main_size] == pytest.approx(gains)
+    literal = findings["monroe"]["test"]["base"]["l0"]["accuracy"]
+    assert literal == pytest.approx(results["test"]["l0"]["accuracy"])
+
+    # A run that was stopped does only what is missing, and finds the same.
+    kept = {path: path.stat().st_mtime_ns for path in folder.glob("[lsm]*/**/*") if path.is_file()}
+    for name in ("findings.json", "beam_gains/seed_1.npz"):
+        (folder / name).unlink()
+    launch("reproduce", "--quick")
+    assert kept == {path: path.stat().st_mtime_ns for path in kept}
+    again = json.loads((folder / "findings.json").read_text())
+    assert len(again["run"]["sittings"]) == 2
+    assert again | {"run": None} == findings | {"run": None}
+
+    # The findings alone make the report, which has published figures only on the real corpus.
+    findings["run"] |= {"standard": True, "simulated": False}
+    (tmp_path / "findings.json").write_text(json.dumps(findings))
+    launch("reproduce", "--findings=findings.json")
+    assert "| 87.65 ± 0.05 |" in (tmp_path / "report.md").read_text()
+    on_dev = report.render(cheung_emerson.describe(findings | {"split": "dev"}))
+    assert on_dev.keys() == FILES
+    assert b", paper" not in on_dev["report.md"]
+
+
+def test_a_file_that_holds_no_findings_is_refused(launch, tmp_path):
+    (tmp_path / "results.json").write_text("{}")
+    assert "holds no findings" in launch.error("reproduce", "--findings=results.json")
