@@ -69,3 +69,9 @@ class Launcher:
 @pytest.fixture
 def launch(tmp_path):
     return Launcher(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def launcher():
+    """For fixtures that outlive one test: makes a `launch` in a given folder."""
+    return Launcher

@@ -65,7 +65,7 @@ class LiteralSpeaker:
 
     def describe(self, rounds: Rounds, *, beam_size: int) -> Descriptions:
         """The likeliest utterances for each round's target, [N, K]."""
-        slots, tile = (2**18, 2**14) if on_accelerator() else (2**13, 128)
+        slots, tile = (2**18, 2**14) if on_accelerator() else (2**12, 64)
 
         def search(features: np.ndarray, present: np.ndarray) -> beam.Beams:
             options = (

@@ -3,12 +3,16 @@
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.typing import ArrayLike
 
 from rsajax.config import SpeakerConfig
 from rsajax.data.batches import Layout
 from rsajax.networks.layers import dense, drop, project
 from rsajax.networks.lstm import LSTM, State
+
+# The logits are padded with -inf to a multiple of this, which spares decoding a copy of them.
+_ALIGNMENT = 32
 
 
 class SetEncoder(nn.Module):
@@ -62,7 +66,7 @@ class Speaker(nn.Module):
         self.word_gates = dense(4 * width, use_bias=False)
         self.color_gates = dense(4 * width)
         self.lstm = LSTM(width)
-        self.output = dense(self.vocabulary_size)
+        self.output = dense(-(-self.vocabulary_size // _ALIGNMENT) * _ALIGNMENT)
 
     def __call__(
         self,
@@ -76,7 +80,7 @@ class Speaker(nn.Module):
         """Logits [R, V] of the token after each of `tokens` [R], given features [B, S, F]."""
         words = project(self, self.embed, self.word_gates, tokens, dropout)
         hidden = self.lstm(words + self.condition(features, present)[layout.owner], layout)
-        return self.output(drop(self, hidden, dropout))
+        return self._logits(drop(self, hidden, dropout))
 
     def condition(self, features: jax.Array, present: jax.Array) -> jax.Array:
         """The colors' input to the gates, [B, 4H], which is the same at every step."""
@@ -89,4 +93,8 @@ class Speaker(nn.Module):
     def step(self, inputs: jax.Array, state: State) -> tuple[State, jax.Array]:
         """One step of decoding, from the sum of the colors' and the last word's inputs."""
         state = self.lstm.step(inputs, state)
-        return state, self.output(state[0])
+        return state, self._logits(state[0])
+
+    def _logits(self, hidden: jax.Array) -> jax.Array:
+        exists = np.arange(self.output.features) < self.vocabulary_size
+        return self.output(hidden) + np.where(exists, 0, -np.inf).astype(np.float32)

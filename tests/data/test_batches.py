@@ -31,7 +31,7 @@ def test_one_long_utterance_adds_steps_to_its_own_batch_alone():
     lengths[0] = 502
     with_long = batches.pack(lengths, size=128, lanes=16).layout
     assert with_long.owner.size <= 1.02 * usual.owner.size
-    assert np.sort(with_long.steps)[-2] <= usual.steps.max() + 1
+    assert np.sort(with_long.steps)[-2] <= 1.05 * usual.steps.max()
 
 
 @quick

@@ -1,0 +1,89 @@
+import dataclasses
+import functools
+
+import jax
+import numpy as np
+import pytest
+
+from rsajax.agents import listener as listening
+from rsajax.agents import speaker as speaking
+from rsajax.agents.dyad import _reason
+from rsajax.agents.perception import Perception
+from rsajax.agents.readers import WordReader
+from rsajax.agents.utterances import Utterances
+from rsajax.config import MODELS, ListenerConfig, SpeakerConfig
+from rsajax.data.tokens import Vocabulary
+from rsajax.training import steps
+from rsajax.training.tasks import ListenerTask, SpeakerTask
+
+
+def agent_and_task(config, demo):
+    vocabulary, colors = Vocabulary.build(demo.train.utterances), Perception(config.features)
+    if isinstance(config, SpeakerConfig):
+        agent, task = speaking.LiteralSpeaker(config, vocabulary, colors), SpeakerTask
+    else:
+        agent, task = (
+            listening.LiteralListener(config, WordReader(vocabulary), colors),
+            ListenerTask,
+        )
+    return agent, task.of(agent, demo.train, demo.dev, {})
+
+
+def test_an_epoch_has_each_round_once_in_batches_that_change(demo):
+    _, task = agent_and_task(ListenerConfig(), demo)
+    task = jax.device_put(task)
+    first, second = (np.asarray(task.batches(jax.random.key(seed), 0).example) for seed in (0, 1))
+    assert sorted(first[first >= 0]) == list(range(len(demo.train)))
+    assert (first != second).mean() > 0.9
+    np.testing.assert_array_equal(task.text.length[first], task.text.length[second])
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        *(
+            MODELS[name].listeners[0]
+            for name in ("pure_max", "applied_indep", "applied_correlated")
+        ),
+        ListenerConfig(recursion=4, recombination=0.1, comparison=True, features="lab"),
+    ],
+    ids=["pure_max", "applied_indep", "applied_correlated", "through_rsa"],
+)
+def test_listeners_learn_the_demo_games(config, demo):
+    config = config.replace(learning_rate=1e-3, epochs=8, averaging=0, width=32)
+    _, task = agent_and_task(config, demo)
+
+    @jax.jit
+    def accuracy(task):
+        def epoch(number, state):
+            return steps.train(config, task, number * task.steps, (number + 1) * task.steps, state)
+
+        state = steps.start(config, task, steps.Member.of(config, seed=0))
+        return task.check(jax.lax.fori_loop(0, config.epochs, epoch, state).params)[1]
+
+    assert accuracy(task) > 0.55
+
+
+@pytest.mark.parametrize("platform", ["tpu", "cuda"])
+def test_training_beam_search_and_l2_lower_for_accelerators(platform, demo):
+    def lowered(function, *args):
+        return jax.export.export(jax.jit(function), platforms=[platform])(*args).platforms
+
+    model, rounds, agents = MODELS["base_clamped"], demo.dev[:8], []
+    for config in (*model.listeners, model.speaker):
+        agent, task = agent_and_task(config, demo)
+        members = jax.tree.map(lambda number: np.stack([number] * 2), steps.Member.of(config, 0))
+        states = jax.eval_shape(
+            jax.vmap(functools.partial(steps.start, config), (None, 0)), task, members
+        )
+        train = jax.vmap(functools.partial(steps.train, config), (None, None, None, 0))
+        assert lowered(train, task, 0, 1, states) == (platform,)
+        params = jax.tree.map(lambda array: np.zeros(array.shape[1:], array.dtype), states.params)
+        agents.append(dataclasses.replace(agent, copies=(params,)))
+    listener, speaker = agents
+    search = functools.partial(speaking._search, (speaker.network, 15, 16))
+    assert lowered(search, speaker.copies[0], *speaker.view(rounds)) == (platform,)
+    ((query, _),) = listener.queries(Utterances.of(rounds.utterances), colors=3)
+    judge = functools.partial(listening._judge, listener.network)
+    assert lowered(judge, listener.copies, query, *speaker.view(rounds)) == (platform,)
+    assert lowered(functools.partial(_reason, 1), np.zeros((8, 46, 3), "f4"), 1.0) == (platform,)
