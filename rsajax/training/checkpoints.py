@@ -1,14 +1,13 @@
 """Trees of NumPy arrays on disk, through Orbax. They belong to no device, so any can open them."""
 
-import asyncio
 import itertools
 import zlib
 from typing import Any
 
 import jax
 import numpy as np
+import orbax.checkpoint as ocp
 from etils import epath
-from orbax.checkpoint import v1 as ocp
 
 from rsajax.errors import UserError
 
@@ -24,10 +23,9 @@ def save(path: epath.Path, tree: Any) -> None:
     """Writes beside `path` and then renames, so that whatever is at `path` is whole."""
     tree = jax.tree.map(np.asarray, tree)
     try:
-        with _this_process_alone():
-            ocp.save(path, {"tree": tree, "checksum": _checksum(tree)})
+        _checkpointer().save(path, {"tree": tree, "checksum": _checksum(tree)})
     except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError
-        cause = "the disk is full" if "No space left" in str(error) else str(error).splitlines()[0]
+        cause = "the disk is full" if "No space left" in str(error) else f"{error!s:.80}"
         raise UserError(
             f"Cannot save {path} ({cause}); make room and run the same command to resume."
         ) from error
@@ -35,8 +33,7 @@ def save(path: epath.Path, tree: Any) -> None:
 
 def load(path: epath.Path) -> Any:
     try:
-        with _this_process_alone():
-            stored = ocp.load(path)
+        stored = _checkpointer().restore(path)
         if stored["checksum"] != _checksum(stored["tree"]):
             raise ValueError("The checksum does not match.")
     except Exception as error:  # Orbax's errors for missing and garbled files share no other base
@@ -51,11 +48,9 @@ def await_other_processes() -> None:
     """Returns once every process of the job has come here, and so has saved its share."""
     if jax.process_count() == 1:
         return
-    meeting = ocp.multihost.sync_global_processes(
-        "rsajax", operation_id=str(next(_meetings)), timeout=_A_WEEK
-    )
+    barrier = ocp.multihost.get_barrier_sync_fn()
     try:
-        asyncio.run(meeting)
+        barrier(key=f"rsajax_{next(_meetings)}", timeout_ms=1000 * _A_WEEK)
     except (RuntimeError, TimeoutError) as error:
         raise UserError(
             "Another process of this job has stopped; start them all again to resume."
@@ -69,9 +64,9 @@ def _checksum(tree: Any) -> int:
     return checksum
 
 
-def _this_process_alone() -> ocp.Context:
-    context, process = ocp.Context(), jax.process_index()
-    context.multiprocessing.primary_host = process
-    context.multiprocessing.active_processes = {process}
-    context.multiprocessing.barrier_sync_key_prefix = f"process{process}"
-    return context
+def _checkpointer() -> ocp.Checkpointer:
+    """One for this process alone. Orbax's v1 API insists that all processes save together."""
+    process = jax.process_index()
+    alone = ocp.options.MultiprocessingOptions(primary_host=process, active_processes={process})
+    handler = ocp.PyTreeCheckpointHandler(multiprocessing_options=alone)
+    return ocp.Checkpointer(handler, multiprocessing_options=alone)

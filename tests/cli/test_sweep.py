@@ -1,0 +1,21 @@
+import pandas as pd
+
+
+def test_a_sweep_ranks_its_settings_and_marks_the_diverged(launch):
+    output = launch(
+        "sweep",
+        *("--data=demo", "--listener_epochs=2", "--listener_width=16", "--workdir=sweep"),
+        *("--optimizers=adamw", "--learning_rates=1000,0.01,0", "--dropouts=0,0.5"),
+        "--model=base",
+    )
+    ranked = pd.read_csv(launch.folder / "sweep" / "sweep.csv")
+    assert ranked["learning_rate"].tolist() == [0.01, 0.01, 0, 0, 1000, 1000]
+    assert ranked["diverged"].tolist() == [False] * 4 + [True] * 2
+    assert ranked["dev_accuracy"][0] > 55
+    assert "2 of 6 settings diverged" in output
+    assert (launch.folder / "sweep" / "sweep.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_bad_grid_is_refused(launch):
+    assert "takes numbers" in launch.error("sweep", "--dropouts=none")
+    assert "choose from adam" in launch.error("sweep", "--optimizers=sgd")
