@@ -44,9 +44,9 @@ class Launcher:
     def __init__(self, folder):
         self.folder = folder
 
-    def start(self, command, *flags, **options):
+    def start(self, command, *flags, through=(), **options):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        arguments = [sys.executable, ROOT / "launch" / f"{command}.py", *map(str, flags)]
+        arguments = [*through, sys.executable, ROOT / "launch" / f"{command}.py", *map(str, flags)]
         return subprocess.Popen(arguments, cwd=self.folder, text=True, **pipes, **options)
 
     def __call__(self, command, *flags, typed="", **options):

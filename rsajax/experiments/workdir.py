@@ -4,18 +4,16 @@ import contextlib
 import dataclasses
 import functools
 import importlib.metadata
-import io
 import json
 import os
 import platform
-import zipfile
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
 from etils import epath
 
-from rsajax.data import atomic
+from rsajax.data import archive, atomic
 from rsajax.data.tokens import Vocabulary
 from rsajax.errors import UserError
 
@@ -117,15 +115,13 @@ def read_json(path: epath.Path, *, remedy: str = _REBUILD) -> Any:
 
 
 def write_arrays(path: epath.Path, arrays: Mapping[str, Any]) -> None:
-    buffer = io.BytesIO()
-    np.savez(buffer, allow_pickle=False, **arrays)
-    write_bytes(path, buffer.getvalue())
+    write_bytes(path, archive.pack(arrays))
 
 
 def read_arrays(path: epath.Path) -> dict[str, np.ndarray]:
     try:
-        return dict(np.load(io.BytesIO(path.read_bytes()), allow_pickle=False))
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
+        return archive.unpack(path.read_bytes())
+    except (OSError, ValueError) as error:
         raise UserError(f"{path} is missing or damaged; {_REBUILD}.") from error
 
 

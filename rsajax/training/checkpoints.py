@@ -1,14 +1,16 @@
-"""Trees of NumPy arrays on disk, through Orbax. They belong to no device, so any can open them."""
+"""Nested dicts of arrays on disk, through Orbax. They belong to no device, so any can open them."""
 
+import dataclasses
 import itertools
-import zlib
 from typing import Any
 
 import jax
 import numpy as np
 import orbax.checkpoint as ocp
 from etils import epath
+from flax import traverse_util
 
+from rsajax.data import archive
 from rsajax.errors import UserError
 
 _A_WEEK = 7 * 24 * 3600
@@ -19,29 +21,47 @@ class DamagedCheckpoint(UserError):
     pass
 
 
-def save(path: epath.Path, tree: Any) -> None:
+class _Handler(ocp.CheckpointHandler):
+    """Orbax's own handlers write a host's arrays only from process 0, and every process saves."""
+
+    def save(self, directory: epath.Path, args: "_Save") -> None:  # type: ignore[override]
+        flat = traverse_util.flatten_dict(args.tree, sep="/")
+        (directory / "arrays.npz").write_bytes(archive.pack(flat))
+
+    def restore(self, directory: epath.Path, args: "_Restore") -> Any:  # type: ignore[override]
+        flat = archive.unpack((directory / "arrays.npz").read_bytes())
+        return traverse_util.unflatten_dict(flat, sep="/")
+
+
+@ocp.args.register_with_handler(_Handler, for_save=True)
+@dataclasses.dataclass
+class _Save(ocp.args.CheckpointArgs):
+    tree: dict[str, Any]
+
+
+@ocp.args.register_with_handler(_Handler, for_restore=True)
+class _Restore(ocp.args.CheckpointArgs):
+    pass
+
+
+def save(path: epath.Path, tree: dict[str, Any]) -> None:
     """Writes beside `path` and then renames, so that whatever is at `path` is whole."""
-    tree = jax.tree.map(np.asarray, tree)
     try:
-        _checkpointer().save(path, {"tree": tree, "checksum": _checksum(tree)})
-    except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError
-        cause = "the disk is full" if "No space left" in str(error) else f"{error!s:.80}"
+        _checkpointer().save(path, args=_Save(tree))
+    except OSError as error:
         raise UserError(
-            f"Cannot save {path} ({cause}); make room and run the same command to resume."
+            f"Cannot save {path} ({error.strerror}); mend that and run the same command to resume."
         ) from error
 
 
-def load(path: epath.Path) -> Any:
+def load(path: epath.Path) -> dict[str, Any]:
     try:
-        stored = _checkpointer().restore(path)
-        if stored["checksum"] != _checksum(stored["tree"]):
-            raise ValueError("The checksum does not match.")
-    except Exception as error:  # Orbax's errors for missing and garbled files share no other base
+        return _checkpointer().restore(path, args=_Restore())
+    except (OSError, ValueError) as error:
         raise DamagedCheckpoint(
             f"{path} is missing or damaged; delete it and run the training command again, "
             "which rebuilds that part alone."
         ) from error
-    return stored["tree"]
 
 
 def await_other_processes() -> None:
@@ -57,16 +77,8 @@ def await_other_processes() -> None:
         ) from error
 
 
-def _checksum(tree: Any) -> int:
-    checksum = 0
-    for array in jax.tree.leaves(tree):
-        checksum = zlib.crc32(np.asarray(array).tobytes(), checksum)
-    return checksum
-
-
 def _checkpointer() -> ocp.Checkpointer:
     """One for this process alone. Orbax's v1 API insists that all processes save together."""
     process = jax.process_index()
     alone = ocp.options.MultiprocessingOptions(primary_host=process, active_processes={process})
-    handler = ocp.PyTreeCheckpointHandler(multiprocessing_options=alone)
-    return ocp.Checkpointer(handler, multiprocessing_options=alone)
+    return ocp.Checkpointer(_Handler(), multiprocessing_options=alone)

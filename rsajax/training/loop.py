@@ -49,8 +49,8 @@ def fit(task: Task, members: Members, *, title: str) -> None:
     resumable = collections.defaultdict(list)
     for folder in members:
         if not is_trained(folder):
-            step, leaves = _latest(folder)
-            resumable[step].append((folder, leaves))
+            step, saved = _latest(folder)
+            resumable[step].append((folder, saved))
     if not resumable:
         return
     settings = [training for training, _ in members.values()]
@@ -102,7 +102,8 @@ class _Trainer:
             self.task, self.wave.stack([Member.of(*self.members[f]) for f in folders])
         )
         if step:
-            state = self.wave.stack([jax.tree.structure(state).unflatten(one) for one in saved])
+            structure, paths = jax.tree.structure(state), list(_by_path(state))
+            state = self.wave.stack([structure.unflatten(map(one.get, paths)) for one in saved])
         last_save = time.monotonic()
         while step < self.total:
             epoch = step // self.task.steps
@@ -114,7 +115,7 @@ class _Trainer:
             advance(stop - step, _note(state, len(folders), stop // self.task.steps))
             step = stop
             if step < self.total and time.monotonic() - last_save > SECONDS_BETWEEN_SAVES:
-                _save(folders, f"step_{step}", jax.tree.leaves(state))
+                _save(folders, f"step_{step}", _by_path(state))
                 last_save = time.monotonic()
         kept = {"params": state.best, "best_epoch": state.best_epoch}
         _save(folders, "weights", kept | {"curves": state.curves._asdict()})
@@ -128,6 +129,10 @@ class _Trainer:
         pace = (stop - first) / (time.monotonic() - started)
         self.steps_a_call = max(1, int(pace * _SECONDS_A_CALL))
         return state
+
+
+def _by_path(state: State) -> dict[str, jax.Array]:
+    return {jax.tree_util.keystr(path): leaf for path, leaf in jax.tree.leaves_with_path(state)}
 
 
 def _note(state: State, members: int, epochs_done: int) -> str:

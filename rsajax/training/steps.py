@@ -66,6 +66,7 @@ class State(NamedTuple):
 
 
 _WEIGHTS, _ORDER, _NOISE = range(3)
+PRETRAINED_PACE = 0.1  # the share of the learning rate at which pretrained weights move
 
 
 def start(training: Training, task: Task, member: Member) -> State:
@@ -130,6 +131,12 @@ def _optimizer(training: Training, task: Task, member: Member) -> optax.Gradient
         done = (count + 1) / (training.epochs * task.steps + 1)
         return member.learning_rate * jnp.minimum(done / 0.05, (1 - done) / 0.95)
 
-    if training.optimizer == "adamw":
-        return optax.adamw(rate, weight_decay=member.weight_decay)
-    return getattr(optax, training.optimizer)(rate)
+    decay = {"weight_decay": member.weight_decay} if training.optimizer == "adamw" else {}
+    rule = getattr(optax, training.optimizer)(rate, **decay)
+    return optax.chain(rule, optax.masked(optax.scale(PRETRAINED_PACE), _is_pretrained))
+
+
+def _is_pretrained(params: Any) -> Any:
+    return jax.tree.map_with_path(
+        lambda path, _: "transformer" in jax.tree_util.keystr(path), params
+    )

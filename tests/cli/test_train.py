@@ -1,5 +1,4 @@
 import json
-import resource
 import signal
 import socket
 import time
@@ -90,10 +89,8 @@ def test_help_lists_the_models_and_flags(launch):
 def test_a_run_survives_signals_a_rival_and_a_full_disk(finished, launch):
     flags, workdir = (*TINY, "--cpu_devices=2", "--workdir=run"), launch.folder / "run"
 
-    def cap_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
-
-    assert "run the same command" in launch.error("train", *flags, preexec_fn=cap_files)
+    no_room = "sh", "-c", 'ulimit -f 100 && exec "$@"', "sh"
+    assert "Cannot save" in launch.error("train", *flags, through=no_room)
     for sent, moment in [
         (signal.SIGKILL, "listeners/*/seed_1/weights*"),  # which is during that save
         (signal.SIGTERM, "speakers/*/seed_0/weights"),
