@@ -5,7 +5,7 @@ import re
 from rsajax.analysis.report._blocks import Block, Cell, Code, Figure, Prose, Report, Swatches, Table
 
 # What is markup anywhere, what would become a link, and what opens a block at a line's start.
-_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=[/\w])|(?<=www)\.|^[-+=](?![\d.])")
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=//)|\B:(?=\w)|(?<=www)\.|^[-+=](?![\d.])")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
