@@ -59,13 +59,8 @@ def _measure(given: dict[str, Any]) -> "epath.Path | None":
     settings = {key: value for key, value in given.items() if key in _SETTINGS}
     models = paper.models(quick=quick, **settings)
     seeds = max(model.seeds for model in models.values())
-    # A quick run on the demo is nearly all compilation, which each device would repeat.
-    brief = quick and data == "demo"
-    runtime.configure(given, members=1 if brief else seeds)
-    if brief:
-        import jax
-
-        jax.config.update("jax_disable_most_optimizations", True)
+    # A quick run is mostly compilation, which each device would repeat.
+    runtime.configure(given, members=1 if quick else seeds)
 
     changes = {"quick": True} | settings if quick else settings
     path = given.get("workdir") or job.default_workdir(name, data, corpus, changes)

@@ -50,7 +50,7 @@ def describe(findings: Mapping[str, Any]) -> Report:
                     _claims.table(tests, standard=tables.comparable),
                 ],
             ),
-            Section("Rounds", [_swatches(*kind, split) for kind in findings["rounds"].items()]),
+            Section("Rounds", [_swatches(findings, kind) for kind in findings["rounds"]]),
             Section("Training", _training(findings, tables)),
         ],
     )
@@ -68,7 +68,8 @@ def _six_models(findings: Mapping[str, Any], tables: Tables) -> list[Block]:
         tables.accuracy("table1", "Table 1: accuracy", _plan.SIX),
     ]
     if findings["people"] and not findings["run"]["simulated"]:
-        blocks.append(Prose(f"People pick the target in {findings['people']['accuracy']:.2%}."))
+        share = findings["people"]["accuracy"]
+        blocks.append(Prose(f"People pick the target in {share:.2%} of these rounds."))
     if tables.comparable:
         theirs = published.MONROE_ACCURACY["test"]
         blocks.append(
@@ -143,7 +144,9 @@ def _training(findings: Mapping[str, Any], tables: Tables) -> list[Block]:
     return [tables.training(), Prose(shared)]
 
 
-def _swatches(kind: str, rounds: Mapping[str, Any], split: str) -> Swatches:
+def _swatches(findings: Mapping[str, Any], kind: str) -> Swatches:
+    rounds, split = findings["rounds"][kind], findings["split"]
+
     def shown(round_: Mapping[str, Any]) -> Round:
         marks: dict[str, list[Cell]] = {
             agent.upper(): [Number(p) for p in round_[agent]] for agent in ("l0", "l2")

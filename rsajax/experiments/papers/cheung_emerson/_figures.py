@@ -45,7 +45,7 @@ def beam_gains(beams: Mapping[str, Any]) -> Figure:
     drawing, sizes = _blank(9.4, 3.8), np.array(beams["sizes"])
     # The narrowest beams can lose so much that their scale hides the plateau.
     for ax, least in zip(drawing.subplots(1, 2), (1, _CLOSE_UP_FROM), strict=True):
-        ax.axvspan(*BEAM_RANGES["middle"], color="#eceef1", label="Where the paper's levels off")
+        ax.axvspan(*BEAM_RANGES["middle"], color="#eceef1", label="The paper's plateau starts")
         for (model, gains), color in zip(beams["gains"].items(), (_BLUE, _ORANGE), strict=True):
             x, points = sizes[sizes >= least], 100 * np.transpose(gains)[sizes >= least]
             mean, error = np.transpose([summary.mean_and_error(each) for each in points])

@@ -1,7 +1,7 @@
 """The report's tables of measurements."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ _AGENTS = ("l0", "l2")
 _MOST_CONDITIONS = 6
 
 
-def _percent(shares: Sequence[float]) -> Number:
+def _percent(shares: Iterable[float]) -> Number:
     return Number.mean(shares, scale=100)
 
 
@@ -64,9 +64,10 @@ class Tables:
             for (model, _), means in published.L2_BY_CONDITION.items()
         }
         rows = [(label(model), ours[model], theirs.get(model)) for model in _plan.SIX]
-        gaps = (each["applied_indep"] - each["pure_indep"] for each in (ours, theirs))
+        gap, their_gap = (each["applied_indep"] - each["pure_indep"] for each in (ours, theirs))
+        rows.append(("Applied Indep - Pure Indep", gap, their_gap))
         cells: list[list[Cell]] = []
-        for title, shares, paper in [*rows, ("Applied Indep - Pure Indep", *gaps)]:
+        for title, shares, paper in rows:
             cells.append([title])
             for i, condition in enumerate(shares):
                 cells[-1] += [_percent(condition), None if paper is None else self._paper(paper[i])]
