@@ -6,7 +6,6 @@ import jax.numpy as jnp
 import numpy as np
 
 from rsajax.agents import sampling
-from rsajax.agents.utterances import NONE
 from rsajax.data.rounds import from_lists
 from rsajax.data.tokens import END, PAD, START, UNKNOWN
 
@@ -45,14 +44,15 @@ def test_samples_have_the_speakers_distribution_over_what_is_sayable():
             assert abs(counts[utterance] - COUNT * chance) < 4 * np.sqrt(COUNT * chance)
 
 
-def test_each_color_is_sampled_as_the_target(demo_run):
+def test_a_speaker_with_no_doubt_says_its_likeliest_words_for_each_color(demo_run):
     rounds = from_lists(["", ""], [["red", "lime", "blue"], ["yellow", "purple"]])
     speaker, random = demo_run.dyad.speaker, np.random.default_rng(0)
+    (params,) = jax.tree.map(
+        lambda weights: random.standard_normal(weights.shape, np.float32) / 4, speaker.copies
+    )
+    sharp = params | {"output": jax.tree.map(lambda weights: 1e5 * weights, params["output"])}
+    speaker = dataclasses.replace(speaker, copies=(sharp,))
     said = sampling.alternatives(speaker, rounds, count=64, random=random)
-    assert ((said.index != NONE) == rounds.present[..., None]).all()
-
-    # L1 inverts the speaker, so it should tend to find the color that was being described.
-    texts = np.array(said[0].tolist(), object).ravel()
-    heard = dataclasses.replace(rounds[np.zeros(len(texts), int)], utterances=texts)
-    guesses = np.exp(demo_run.dyad.inverted(heard)).reshape(3, 64, 3).mean(axis=1)
-    assert guesses.argmax(axis=0).tolist() == [0, 1, 2]
+    likeliest = np.array(speaker.alternatives(rounds, beam_size=1).tolist(), object)
+    assert len(set(likeliest.ravel())) == 6  # one of them None, for the color that is absent
+    assert said.tolist() == likeliest.repeat(64, axis=-1).tolist()
