@@ -10,6 +10,7 @@ import argparse
 import json
 import os
 import re
+import resource
 import statistics
 import subprocess
 import sys
@@ -71,6 +72,10 @@ def time_rsajax(args: argparse.Namespace) -> Timings:
         seconds = time.perf_counter() - start
         if log.returncode:
             sys.exit(log.stderr)
+        (args.output / "rsajax.log").write_text(log.stderr)
+        print(
+            f"rsajax's peak memory: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss:,} kB"
+        )
         test = json.loads(Path(scratch, "run", "results.json").read_text())["test"]
 
     def typical(name: str) -> float:

@@ -28,6 +28,8 @@ _GPU_FLAGS = (
     "--xla_gpu_enable_triton_gemm=false --xla_gpu_autotune_level=0 "
     "--xla_gpu_enable_command_buffer=+WHILE,+CONDITIONAL --xla_gpu_graph_min_graph_size=1"
 )
+# With a member on every core, splitting an operation among threads is pure overhead.
+_BUSY_CORES_FLAG = "--xla_disable_hlo_passes=cpu-parallel-task-assigner"
 
 
 def configure(given: dict[str, Any], *, members: int) -> None:
@@ -36,11 +38,14 @@ def configure(given: dict[str, Any], *, members: int) -> None:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     cores = cores or 1
     devices = int(flags.get("cpu_devices") or os.environ.get("JAX_NUM_CPU_DEVICES") or 0)
-    if importlib.util.find_spec("jax_plugins"):
-        os.environ["XLA_FLAGS"] = f"{_GPU_FLAGS} {os.environ.get('XLA_FLAGS', '')}"
+    devices = devices or min(cores, members)
+    tuning = [_GPU_FLAGS] if importlib.util.find_spec("jax_plugins") else []
+    tuning += [_BUSY_CORES_FLAG] if devices >= cores else []
+    # The user's own flags come last, and so win.
+    os.environ["XLA_FLAGS"] = " ".join([*tuning, os.environ.get("XLA_FLAGS", "")]).strip()
     import jax
 
-    jax.config.update("jax_num_cpu_devices", devices or min(cores, members))
+    jax.config.update("jax_num_cpu_devices", devices)
     if cache := _private_cache(jax.__version__):
         jax.config.update("jax_compilation_cache_dir", str(cache))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)

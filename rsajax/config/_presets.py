@@ -23,6 +23,9 @@ _PRETRAINED = _COMPARING.replace(
     schedule="linear",
     dropout=0.1,
     batch_size=64,
+    averaging=0.995,
+    features="lab",
+    labels="target",
 )
 
 
