@@ -1,0 +1,107 @@
+"""Times what a user waits for, against a finished run, and prints a Markdown table.
+
+    python benchmarks/interfaces.py WORKDIR
+
+A command's time is that of its whole process. Python calls are timed after a first call, on new
+colors and on utterances of 1 to 40 words, so any compiling for a new shape shows as the slowest.
+"""
+
+import argparse
+import functools
+import logging
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+import rsajax
+from rsajax.cli.main import COMMANDS
+from rsajax.colors import hsl_to_rgb
+from rsajax.data import css
+from rsajax.data.tokens import SPECIALS
+
+LAUNCH = Path(__file__).parents[1] / "launch"
+CALLS, LONGEST, BATCH = 200, 40, 10_000
+
+
+def seconds(call: Callable, *arguments: object) -> float:
+    started = time.perf_counter()
+    call(*arguments)
+    return time.perf_counter() - started
+
+
+def report(name: str, times: list[float], *, target: float | None = None) -> None:
+    def clock(value: float) -> str:
+        return f"{value:.3g} s" if value >= 0.1 else f"{1000 * value:.3g} ms"
+
+    over = sum(each >= target for each in times) if target else 0
+    goal = f"{clock(target)}: {f'{over} over' if over else 'met'}" if target else ""
+    cells = name, len(times), clock(statistics.median(times)), clock(max(times)), goal
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def time_commands(workdir: Path) -> None:
+    def launch(status: int, command: str, *flags: str) -> None:
+        arguments = [sys.executable, LAUNCH / f"{command}.py", *flags]
+        done = subprocess.run(arguments, cwd=scratch, capture_output=True, text=True)
+        if done.returncode != status or "Traceback" in done.stderr:
+            sys.exit(f"{command} {' '.join(flags)} went wrong:\n{done.stderr}")
+
+    wrong_paths = [
+        ("train", "--data=nothing.csv"),
+        ("evaluate", "--workdir=nothing"),
+        ("evaluate", f"--workdir={workdir}", "--data=nothing.csv"),
+        ("reproduce", "--data=nothing.csv"),
+        ("play", "--workdir=nothing"),
+    ]
+    with tempfile.TemporaryDirectory() as scratch:
+        report("`--help`", [seconds(launch, 0, each, "--help") for each in COMMANDS], target=1)
+        report("A wrong flag", [seconds(launch, 1, each, "--no") for each in COMMANDS], target=3)
+        report("A wrong path", [seconds(launch, 1, *each) for each in wrong_paths], target=3)
+
+
+def time_calls(workdir: Path) -> None:
+    run, random = rsajax.load(workdir), np.random.default_rng(0)
+    words = [word for word in run.workdir.vocabulary.words[len(SPECIALS) :] if word.isalpha()]
+
+    def rounds(lengths: np.ndarray) -> tuple[list[str], list[list[str]]]:
+        rgb = hsl_to_rgb(random.uniform((0, 0, 0.5), (1, 1, 0.5), (len(lengths), 3, 3)))
+        utterances = [" ".join(random.choice(words[:100], length)) for length in lengths]
+        return utterances, [list(map(css.to_hex, context)) for context in rgb]
+
+    literal, pragmatic = (functools.partial(run.listen, agent=agent) for agent in ("l0", "l2"))
+    calls = [
+        ("`run.listen` at L0", literal, 0.005),
+        ("`run.listen` at L2", pragmatic, 0.05),
+        ("`run.speak`", lambda _, colors: run.speak(colors), None),
+    ]
+    for name, call, target in calls:
+        first, *later = map(
+            functools.partial(seconds, call), *rounds(1 + np.arange(1 + CALLS) % LONGEST)
+        )
+        report(f"{name}, first call", [first])
+        report(name, later, target=target)
+
+    batch = rounds(random.geometric(0.3, BATCH))
+    for name, call, _ in calls[:2]:
+        report(f"{name}, {BATCH:,} rounds, first call", [seconds(call, *batch)])
+        report(f"{name}, {BATCH:,} rounds", [seconds(call, *batch)])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("workdir", type=Path, help="the folder of a finished run")
+    workdir = parser.parse_args().workdir.resolve()
+    logging.getLogger("rsajax").setLevel(logging.ERROR)
+    print("| What | Calls | Median | Slowest | Target |\n|---|--:|--:|--:|---|")
+    time_commands(workdir)
+    time_calls(workdir)
+
+
+if __name__ == "__main__":
+    main()

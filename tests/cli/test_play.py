@@ -1,0 +1,134 @@
+import io
+import itertools
+import re
+
+import pytest
+
+from rsajax.cli import play, runtime
+from rsajax.data import corpora
+from rsajax.errors import UserError
+from rsajax.experiments.run import Run
+
+SWATCH = re.compile(r"\x1b\[48;2;(\d+);(\d+);(\d+)m")
+
+
+@pytest.fixture
+def game(demo_run, tmp_path, monkeypatch, capsys):
+    """Plays in this process, which has the compiled programs already, and returns the screen."""
+    monkeypatch.setattr(runtime, "configure", lambda *args, **options: None)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "deck.csv").write_text("utterance,target,distractor1,distractor2\n_,blue,red,lime")
+
+    def game(typed, *flags, seed=1):
+        typed = typed if isinstance(typed, bytes) else typed.encode()
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(typed), encoding="utf-8"))
+        seeded = [] if seed is None else [f"--seed={seed}"]
+        play.main([f"--workdir={demo_run.folder}", "--data=deck.csv", *seeded, *flags])
+        return capsys.readouterr().out
+
+    return game
+
+
+def targets(count):
+    deals = itertools.islice(play.deal(corpora.read("deck.csv"), seed=1), count)
+    return [dealt.colors.index("#0000ff") + 1 for dealt in deals]
+
+
+def test_the_launcher_plays_both_roles_on_the_runs_own_colors(launch, demo_run):
+    screen = launch("play", f"--workdir={demo_run.folder}", "--rounds=2", typed="1\nblue\n")
+    assert re.findall(r"you are the (\w+)", screen) == ["listener", "speaker"]
+    assert len(set(SWATCH.findall(screen))) == 6
+    assert re.search(r"Final score: \d of 2", screen)
+
+
+def test_swatches_have_the_exact_colors_in_the_order_of_their_numbers(game, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    top_line = SWATCH.findall(game("q\n"))[:3]
+    assert sorted(top_line) == [("0", "0", "255"), ("0", "255", "0"), ("255", "0", "0")]
+    assert top_line[targets(1)[0] - 1] == ("0", "0", "255")
+
+
+@pytest.mark.parametrize("agents", ["--literal", "--noliteral"])
+def test_a_speaker_scores_when_the_model_understands(game, agents):
+    screen = game("blue\nred\nBLUE!\n", "--role=speaker", "--rounds=3", agents)
+    assert re.findall(r"Score: (\d/\d)", screen) == ["1/1", "1/2", "2/3"]
+    assert list(map(int, re.findall(r"Describe color (\d)", screen))) == targets(3)
+
+
+def test_a_listener_scores_by_picking_the_target(game):
+    first, second, third = targets(3)
+    screen = game(f"{first}\n{second % 3 + 1}\n {third} \n", "--role=listener", "--rounds=3")
+    assert re.findall(r"Score: (\d/\d)", screen) == ["1/1", "1/2", "2/3"]
+    assert "target" not in screen
+
+
+def test_the_target_is_dealt_to_every_place_and_no_absent_color_is_dealt(tmp_path):
+    deck = tmp_path / "deck.csv"
+    deck.write_text("utterance,target,distractor1,distractor2\n_,blue,red,\n_,blue,red,lime\n")
+    deals = list(itertools.islice(play.deal(corpora.read(deck), seed=0), 40))
+    assert {dealt.target for dealt in deals} == {0, 1, 2}
+    assert {dealt.colors[dealt.target] for dealt in deals} == {"#0000ff"}
+    assert {len(dealt.colors) for dealt in deals} == {2, 3}
+
+
+def test_the_seed_that_a_game_prints_plays_it_again(game):
+    typed = "1\nblue\n" * 5
+    first = game(typed, seed=None)
+    assert game(typed, seed=re.search(r"--seed=(\d+)", first)[1]) == first
+    assert SWATCH.findall(game(typed, seed=1)) != SWATCH.findall(game(typed, seed=2))
+
+
+@pytest.mark.parametrize("leaving", ["", "q\nblue\n", " QUIT \nblue\n"])
+def test_leaving_early_counts_the_rounds_played(game, leaving):
+    assert "Final score: 1 of 1." in game("blue\n" + leaving, "--role=speaker")
+
+
+def test_an_interruption_still_gives_the_score(game, monkeypatch, capsys):
+    def interrupt(prompt):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("builtins.input", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        game("")
+    assert "Final score: 0 of 0." in capsys.readouterr().out
+
+
+def test_bad_answers_are_asked_again_and_cost_nothing(game):
+    typed = ["", "0", "4", "1.5", "²", "blue", str(targets(1)[0]), "", " ", "blue " * 2000, "blue"]
+    screen = game("\n".join(typed), "--rounds=2")
+    assert screen.count("Type a number from 1 to 3") == 6
+    assert screen.count("Type a few words") == 2
+    assert "past the limit" in screen
+    assert "Final score: 2 of 2." in screen
+
+
+def test_bytes_that_are_not_text_are_asked_again(game):
+    assert "type it again" in game(b"\xff\xfe\n", "--role=speaker")
+
+
+def test_text_stays_text(game, monkeypatch, caplog):
+    monkeypatch.setattr(Run, "speak", lambda *args, **options: "[/red] :smile: \x1b[2J{0}")
+    screen = game("1\n\x1b[2J cerulean\n") + caplog.text
+    assert "[/red] :smile:" in screen
+    assert "cerulean" in screen
+    assert "\x1b[2J" not in screen
+
+
+def test_the_demo_stands_in_for_data_that_is_gone(tmp_path, demo, capsys):
+    for source in (None, str(tmp_path / "moved.csv")):
+        assert play._own_rounds(source).digest == demo.dev.digest
+        assert "--data" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [
+        ("--rounds=0", "1 to 1000"),
+        ("--role=judge", "listener, speaker, both"),
+        ("--data=nothing.csv", "no file"),
+        ("--workdir=nothing", "holds no run"),
+    ],
+)
+def test_a_wrong_flag_is_named(game, flag, message):
+    with pytest.raises(UserError, match=message):
+        game("", flag)
