@@ -53,7 +53,7 @@ class Utterances:
         """
         wordings, wording = distinct(tuple(tokenize(text)) for text in self.texts)
         _, first = np.unique(wording, return_index=True)
-        index = np.sort(np.append(wording, NONE)[self.index.reshape(len(self.index), -1)])
+        index = np.sort(np.append(wording, np.int32(NONE))[self.index.reshape(len(self.index), -1)])
         index[:, 1:][index[:, 1:] == index[:, :-1]] = NONE
         if len(heard):
             known = {tokens: number for number, tokens in enumerate(wordings)}

@@ -61,10 +61,11 @@ def parse(arguments: Sequence[str], about: str | None, groups: Groups) -> dict[s
         name = problem.removeprefix("flag --").partition("=")[0]
         remedy = f"write {_usage(name, settings[name])}" if name in settings else "see --help"
         raise UserError(f"{problem}; {remedy}.") from None
+    present = (name for name in settings if values[name].present)
+    given = {name: settings[name].check(f"--{name}", values[name].value) for name in present}
     if strays:
         raise UserError(f"{strays[0]!r} is not a flag; write flags as --name=value (see --help).")
-    given = (name for name in settings if values[name].present)
-    return {name: settings[name].check(f"--{name}", values[name].value) for name in given}
+    return given
 
 
 def required(given: Mapping[str, Any], name: str, what: str) -> Any:

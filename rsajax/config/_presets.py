@@ -25,7 +25,6 @@ _PRETRAINED = _COMPARING.replace(
     batch_size=64,
     averaging=0.995,
     features="lab",
-    labels="target",
 )
 
 
@@ -52,7 +51,8 @@ MODELS = {
         _model(
             "best",
             _RECURRENT,
-            _RECURRENT.replace(features="lab", dropout=0.5, labels="target"),
+            _RECURRENT.replace(features="lab"),
+            _RECURRENT.replace(dropout=0.5, schedule="linear", learning_rate=5e-3),
             _PRETRAINED,
             speaker=SpeakerConfig(epochs=24, averaging=0.99),
             seeds=1,

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import threading
 from typing import Any
 
 import jax
@@ -15,6 +16,7 @@ from rsajax.errors import UserError
 
 _A_WEEK = 7 * 24 * 3600
 _meetings = itertools.count()
+_one_save_at_a_time = threading.Lock()  # Orbax keeps the save in progress in a global
 
 
 class DamagedCheckpoint(UserError):
@@ -47,7 +49,8 @@ class _Restore(ocp.args.CheckpointArgs):
 def save(path: epath.Path, tree: dict[str, Any]) -> None:
     """Writes beside `path` and then renames, so that whatever is at `path` is whole."""
     try:
-        _checkpointer().save(path, args=_Save(tree))
+        with _one_save_at_a_time:
+            _checkpointer().save(path, args=_Save(tree))
     except OSError as error:
         raise UserError(
             f"Cannot save {path} ({error.strerror}); mend that and run the same command to resume."

@@ -77,9 +77,7 @@ class Work:
         ]
         ready = [spoken, searched, *trained(*_plan.WITH_BEAMS)]
         gains = Step("L2 by beam size", self._weigh_beams, self.searching_seeds, ready)
-        training = [speakers, *listeners.values()]
-        schedule.run(training, overlap=False)  # Orbax cannot save beside another thread's loads
-        steps = [*training, spoken, searched, sampled, *scored, gains]
+        steps = [speakers, *listeners.values(), spoken, searched, sampled, *scored, gains]
         # On a CPU the arithmetic fills every core, unless the run is so short that it all compiles.
         schedule.run(steps, overlap=quick or on_accelerator())
 
