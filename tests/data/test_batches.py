@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -17,7 +19,7 @@ def test_every_token_is_packed_once_and_follows_its_predecessor_in_a_lane(length
         seen += tokens[layout.position >= 0].tolist()
         steps = np.split(tokens, layout.offsets[1 : layout.steps + 1])[:-1]
         assert max(map(len, steps)) <= lanes
-        for before, after in zip(steps, steps[1:], strict=False):
+        for before, after in itertools.pairwise(steps):
             continues = after % 100 > 0
             assert (before[: len(after)][continues] == after[continues] - 1).all()
         real = batch.example[batch.example >= 0]

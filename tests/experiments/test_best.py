@@ -1,0 +1,53 @@
+import dataclasses
+
+import numpy as np
+import pytest
+import tiny_bert
+
+import rsajax
+from rsajax import metrics
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    """`best`, shrunk, with an encoder whose source is gone by the time that it is used."""
+    folder = tmp_path_factory.mktemp("best")
+    source = tiny_bert.write(folder / "encoder")
+    small = {"listener_width": 16, "speaker_width": 16, "listener_epochs": 3, "speaker_epochs": 2}
+    # These leave one LSTM kind of the three, which saves compiling the others.
+    alike = {"features": "lab", "listener_dropout": 0.2, "listener_schedule": "linear"}
+    alike |= {"listener_learning_rate": 0.01, "beam_size": 2, "test": False}
+    rsajax.train(
+        "best", data="demo", workdir=folder / "run", pretrained=str(source), **small, **alike
+    )
+    source.rename(folder / "gone")
+    return rsajax.load(folder / "run")
+
+
+def test_the_blend_is_the_final_listener_and_fits_dev_best(run):
+    dev = run.results["dev"]
+    assert [listener.pretrained != "" for listener in run.config.listeners] == [False, True]
+    assert dev["blend"]["perplexity"] < min(
+        dev[agent]["perplexity"] for agent in ("l0", "l1", "l2")
+    )
+    colors = ["blue", "red", "green"]
+    assert run.listen("red", colors).tolist() == run.listen("red", colors, agent="blend").tolist()
+
+
+def test_predictions_ignore_the_order_of_colors_and_the_forbidden_columns(run, demo):
+    rounds, random = demo.dev, np.random.default_rng(0)
+    order = random.permuted(np.tile(np.arange(3), (len(rounds), 1)), axis=1)
+    scrambled = dataclasses.replace(
+        rounds,
+        colors=np.take_along_axis(rounds.colors, order[..., None], axis=1),
+        choice=random.integers(3, size=len(rounds), dtype=np.int32),
+        condition=random.permutation(rounds.condition),
+        game=random.permutation(rounds.game),
+    )
+    before, after = run.predict(rounds), run.predict(scrambled)
+    for agent in ("l0", "l1", "l2", "blend"):
+        expected = np.take_along_axis(before[agent], order, axis=1)
+        np.testing.assert_allclose(np.exp(after[agent]), np.exp(expected), atol=1e-4)
+    assert metrics.accuracy(before["blend"]) == pytest.approx(
+        run.results["dev"]["blend"]["accuracy"][0]
+    )
