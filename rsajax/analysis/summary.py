@@ -10,7 +10,7 @@ from rsajax.analysis import bootstrap
 from rsajax.data.rounds import NO_CHOICE, Rounds
 from rsajax.errors import UserError
 
-AGENTS = ("l0", "l1", "l2", "blend", "joint")
+AGENTS = ("l0", "l1", "l2", "blend", "game", "joint")
 _USUAL_CONDITIONS = ("far", "split", "close")
 
 Predictions = Mapping[str, np.ndarray]  # an agent to its log-probabilities, [N, S]

@@ -11,7 +11,7 @@ from rich.table import Table
 from rsajax.analysis import published, summary
 from rsajax.config import Config
 
-_NAMES = {"l0": "L0", "l1": "L1", "l2": "L2", "blend": "Blend", "joint": "Joint"}
+_NAMES = {"l0": "L0", "l1": "L1", "l2": "L2", "blend": "Blend", "game": "Game", "joint": "Joint"}
 _STRATEGIES = {
     ("choice", "target"): "l-s",
     ("choice", "choice"): "l-l",
@@ -59,6 +59,8 @@ def show(title: str, agents: Mapping[str, Any], others: Mapping[str, Mapping[str
     out = console()
     out.print(f"\n{title}. Accuracy in percent{spread}.", table)
     out.print(f"{_NAMES[final]}'s 95% interval, resampling games: {low:.2%} to {high:.2%}.")
+    if "game" in agents:
+        out.print("Game is L0 with a memory of each game's earlier rounds.")
     out.print("Joint is the model's own speaker, heard by its L0.")
 
 

@@ -93,7 +93,12 @@ class NetworkConfig(Training):
 
     width: int = _setting(100, "Size of the embeddings and the LSTM.", within=(1, 2048))
     features: str = _setting("fourier", "How a color is given.", "fourier", "rgb", "lab")
-    memory: str = _setting("none", "Replace the features by a memory's read.", "none", "survey")
+    memory: str = _setting(
+        "none",
+        "Replace the features by a memory of the color survey, or remember each game's rounds.",
+        *("none", "survey", "game"),
+    )
+    share: float = _setting(1.0, "The share of the training rounds to use.", within=(1e-6, 1))
     glove: str = _setting("", "A file of GloVe vectors to start the embeddings from.")
 
 
@@ -143,6 +148,10 @@ class Config(_Settings):
     @property
     def splits(self) -> tuple[str, ...]:
         return ("dev", "test") if self.test else ("dev",)
+
+    @property
+    def remembers_games(self) -> bool:
+        return any(listener.memory == "game" for listener in self.listeners)
 
     def network_seeds(self, seed: int) -> range:
         """The seeds of one dyad's copies."""

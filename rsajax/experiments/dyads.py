@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from etils import epath
 
-from rsajax.agents import blends
+from rsajax.agents import blends, partner
 from rsajax.agents.dyad import blended, ingredients
 from rsajax.agents.speaker import LiteralSpeaker
 from rsajax.agents.utterances import Utterances
 from rsajax.analysis import summary
 from rsajax.config import Config, NetworkConfig
 from rsajax.data.rounds import NO_CHOICE
-from rsajax.experiments import lessons, parts
+from rsajax.experiments import common_ground, lessons, parts
 from rsajax.experiments.job import Job
 from rsajax.experiments.workdir import read_arrays, read_json, write_arrays, write_json
 from rsajax.training import checkpoints, devices, loop, progress
@@ -26,6 +26,8 @@ def run(job: Job, config: Config, *, model: str | None = None) -> dict[str, Any]
     finished = (folder / "results.json").exists()
     for network in (*config.listeners, config.speaker):
         lessons.train(job, [network], seeds)
+    if config.remembers_games:
+        common_ground.train_game_memories(job, config)
     _predict(job, config, folder)
     checkpoints.await_other_processes()
     if devices.is_leader():
@@ -81,6 +83,9 @@ def _predict(job: Job, config: Config, folder: epath.Path) -> None:
             arrays["joint"] = dyad.literal(
                 spoken(job, dyad.speaker, speaker_seed, split, 0), rounds
             )
+            if config.remembers_games:
+                memory = common_ground.game_memory(job.workdir, config, seed)
+                arrays["game"] = partner.hear(memory, rounds, arrays["l0"])
             if config.blend and split == "dev":
                 right = summary.answers(rounds, config.answer)
                 known = right != NO_CHOICE

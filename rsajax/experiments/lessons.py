@@ -20,6 +20,8 @@ from rsajax.training import checkpoints, devices, loop, memory_task
 from rsajax.training.steps import Task
 from rsajax.training.tasks import ListenerTask, SpeakerTask
 
+_FEWEST_DEV_ROUNDS = 1500  # with fewer, chance picks the epoch to keep
+
 
 def train(job: Job, configs: Sequence[NetworkConfig], seeds: Iterable[int]) -> None:
     """Trains each config with each seed, side by side. The configs differ only in their rates."""
@@ -29,8 +31,8 @@ def train(job: Job, configs: Sequence[NetworkConfig], seeds: Iterable[int]) -> N
         for config in configs
     }
     config = configs[0]
-    if config.memory == "survey" and devices.is_leader():
-        _fill_memory(job, config)
+    if config.memory == "survey":
+        fill_memory(job, config)
     if isinstance(config, ListenerConfig) and config.pretrained and devices.is_leader():
         _keep_encoder(job, config)
     checkpoints.await_other_processes()
@@ -59,7 +61,8 @@ def labeled(rounds: Rounds, labels: str) -> Rounds:
 
 
 def _task(job: Job, config: NetworkConfig) -> Task:
-    train, dev = job.corpus.train, job.corpus.dev
+    train = _portion(job.corpus.train, config.share)
+    dev = _portion(job.corpus.dev, config.share, least=_FEWEST_DEV_ROUNDS)
     if isinstance(config, SpeakerConfig):
         speaker = parts.speaker(job.workdir, config, seeds=())
         return SpeakerTask.of(speaker, train, dev, _embeddings(job, config))
@@ -76,6 +79,12 @@ def _task(job: Job, config: NetworkConfig) -> Task:
     return ListenerTask.of(listener, labeled(train, config.labels), dev, {"encoder": given})
 
 
+def _portion(rounds: Rounds, share: float, *, least: int = 1) -> Rounds:
+    """Random rounds, the same every time. A larger share includes every smaller one."""
+    order = np.random.default_rng(0).permutation(len(rounds))
+    return rounds[np.sort(order[: max(least, round(share * len(rounds)))])]
+
+
 def _embeddings(job: Job, config: NetworkConfig) -> dict[str, Any]:
     """GloVe's vectors at the network's width, and NaN for the words that it lacks."""
     if not config.glove:
@@ -89,10 +98,10 @@ def _embeddings(job: Job, config: NetworkConfig) -> dict[str, Any]:
     return {"embed": {"embedding": table}}
 
 
-def _fill_memory(job: Job, config: NetworkConfig) -> None:
+def fill_memory(job: Job, config: NetworkConfig) -> None:
     """Every agent of a workdir shares one memory for a kind of features: it is common ground."""
     folder = parts.memory_folder(job.workdir, config)
-    if (folder / "filled").exists():
+    if (folder / "filled").exists() or not devices.is_leader():
         return
     task = memory_task.MemoryTask.of(survey.load(simulated=job.simulated), config.features)
     loop.fit(task, {folder: (memory_task.TRAINING, 0)}, title="Memory")

@@ -26,6 +26,8 @@ from rsajax.training import checkpoints, loop
 
 def folder(workdir: Workdir, config: NetworkConfig, seed: int) -> epath.Path:
     kind = "listeners" if isinstance(config, ListenerConfig) else "speakers"
+    if config.memory == "game":  # that memory is a stage on top of the plain network
+        config = config.replace(memory="none")
     return workdir.path / kind / config.fingerprint / f"seed_{seed}"
 
 
@@ -55,7 +57,7 @@ def speaker(workdir: Workdir, config: SpeakerConfig, seeds: Iterable[int]) -> Li
 
 
 def perception(workdir: Workdir, config: NetworkConfig) -> Perception:
-    if config.memory == "none":
+    if config.memory != "survey":
         return Perception(config.features)
     stored = checkpoints.load(memory_folder(workdir, config) / "filled")
     about = json.loads(stored["about"].tobytes())

@@ -12,6 +12,7 @@ import numpy as np
 from etils import epath
 
 from rsajax import rsa
+from rsajax.agents import partner
 from rsajax.agents.dyad import Dyad, blended
 from rsajax.agents.speaker import with_target
 from rsajax.agents.utterances import Utterances
@@ -19,7 +20,7 @@ from rsajax.config import Config
 from rsajax.data import css
 from rsajax.data.rounds import Rounds, from_lists
 from rsajax.errors import UserError
-from rsajax.experiments import dyads, parts
+from rsajax.experiments import common_ground, dyads, parts
 from rsajax.experiments.workdir import PathLike, Workdir, read_json
 
 if TYPE_CHECKING:
@@ -138,6 +139,33 @@ class Run:
         )
         return Explanation(l0, s1, l2, self.unknown_words(utterance))
 
+    def listen_to_game(self, utterances: Any, contexts: Any, targets: Any) -> np.ndarray:
+        """Probabilities [N, S] for the rounds of one game, from a run with a memory of games.
+
+        A round's target is revealed after it, so it bears on later rounds alone.
+        """
+        if not self.config.remembers_games:
+            raise UserError("This run has no memory of games; train with --memory=game.")
+        rounds, single = _aimed(utterances, contexts, targets)
+        rounds = dataclasses.replace(rounds, game=np.full(len(rounds), "", object))
+        literal = self.dyad.literal(Utterances.of(rounds.utterances), rounds)
+        heard = np.exp(partner.hear(self._game_memory, rounds, literal))
+        row, target = np.arange(len(rounds)), np.broadcast_to(targets, len(rounds))
+        heard[row, 0], heard[row, target] = heard[row, target], heard[row, 0]
+        return heard[0] if single else heard
+
+    def name(self, color: Any) -> Any:
+        """What the run's memory of the survey calls a color, or each of a list of colors."""
+        agents: tuple[Any, ...] = (*self.dyad.listeners, self.dyad.speaker)
+        perceive = next((agent.perceive for agent in agents if agent.perceive.memory), None)
+        if perceive is None:
+            raise UserError("This run has no memory of the survey; train with --memory=survey.")
+        first = next(iter(color), 0) if _is_list(color) else 0
+        many = isinstance(first, str) or _is_list(first)
+        contexts = [[each, each] for each in (color if many else [color])]
+        names = perceive.names(from_lists([""] * len(contexts), contexts).colors[:, 0])
+        return names if many else names[0]
+
     def unknown_words(self, utterance: str) -> list[str]:
         """The words that the run's vocabulary lacks."""
         return self.workdir.vocabulary.unknown_words(utterance)
@@ -148,7 +176,13 @@ class Run:
         predictions["joint"] = self.dyad.literal(self.dyad.speaker.greedy(rounds), rounds)
         if self.config.blend:
             predictions["blend"] = blended(predictions, self._blend_weights)
+        if self.config.remembers_games:
+            predictions["game"] = partner.hear(self._game_memory, rounds, predictions["l0"])
         return predictions
+
+    @functools.cached_property
+    def _game_memory(self) -> Any:
+        return common_ground.game_memory(self.workdir, self.config, self.seed)
 
     @functools.cached_property
     def _blend_weights(self) -> np.ndarray:

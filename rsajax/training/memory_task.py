@@ -12,8 +12,8 @@ from rsajax.data.survey import Answers, Survey
 from rsajax.data.tokens import PAD, Vocabulary
 from rsajax.networks.color_memory import ColorMemory, Examples, Filled
 
-TRAINING = Training(epochs=10, learning_rate=3e-3, schedule="linear", batch_size=512)
-_STEPS, _POOL, _SLOTS, _DEV = 300, 200_000, 4096, 4096
+TRAINING = Training(epochs=10, learning_rate=1e-2, schedule="linear", batch_size=512)
+_POOL, _SLOTS, _DEV = 153_600, 4096, 4096  # answers to train on, to keep, and to check with
 
 
 class MemoryTask(struct.PyTreeNode):
@@ -23,7 +23,6 @@ class MemoryTask(struct.PyTreeNode):
     vocabulary: Vocabulary = struct.field(pytree_node=False)
     train: Examples
     dev: Examples
-    steps: int = struct.field(pytree_node=False, default=_STEPS)
 
     @classmethod
     def of(cls, survey: Survey, features: str) -> Self:
@@ -39,6 +38,10 @@ class MemoryTask(struct.PyTreeNode):
 
         network = ColorMemory(len(vocabulary), length)
         return cls(network, vocabulary, sample(survey.train, _POOL), sample(survey.dev, _DEV))
+
+    @property
+    def steps(self) -> int:
+        return len(self.train.rgb) // TRAINING.batch_size
 
     def init(self, key: jax.Array) -> Any:
         return self.network.init(key, self.train[: TRAINING.batch_size])["params"]
