@@ -1,0 +1,49 @@
+"""What is trained."""
+
+from typing import Any
+
+from rsajax.config import Config, configure
+
+MEMORIES = ("dnc_rgb", "dnc_fourier")
+MAIN = ("speaker_listener", "base", *MEMORIES)
+SHARES = (0.01, 0.05, 0.25)
+WITH_SHARES = ("base", "dnc_fourier")
+
+# Chosen on dev. Joint accuracy needs a better speaker than Base's preset, which is made for L2, and
+# at this rate the listener is as accurate in half of the preset's epochs.
+_TUNED = {
+    "speaker_epochs": 18,
+    "speaker_learning_rate": 5e-3,
+    "speaker_schedule": "linear",
+    "speaker_dropout": 0.2,
+    "listener_epochs": 18,
+    "listener_learning_rate": 4e-3,
+}
+_LITTLE_DATA = {"listener_epochs": 24}  # whose epochs have few steps
+_QUICK = {"seeds": 2, "listener_epochs": 4, "speaker_epochs": 20}
+_QUICK |= {"listener_width": 32, "speaker_width": 32, "listener_learning_rate": 1e-2}
+_VARIANTS: dict[str, dict[str, Any]] = {
+    "base": {},
+    "dnc_rgb": {"memory": "survey", "features": "rgb"},
+    "dnc_fourier": {"memory": "survey", "features": "fourier"},
+    "game": {"memory": "game"},
+}
+
+
+def models(*, quick: bool, **settings: Any) -> dict[str, Config]:
+    """GloVe serves the Speaker-Listener model alone, as in the paper."""
+    settings = _QUICK | settings if quick else settings
+    given = {key: value for key, value in settings.items() if key != "glove"}
+    variants = _VARIANTS | {
+        name(model, share): _VARIANTS[model] | _LITTLE_DATA | {"listener_share": share}
+        for share in (SHARES[1:2] if quick else SHARES)
+        for model in WITH_SHARES
+    }
+    return {
+        "speaker_listener": configure("speaker_listener", **settings),
+        **{key: configure("base", **_TUNED | each | given) for key, each in variants.items()},
+    }
+
+
+def name(model: str, share: float) -> str:
+    return f"{model}.{share:.0%}"
