@@ -54,3 +54,10 @@ def test_a_fingerprint_depends_on_values_not_on_their_types():
         ListenerConfig(learning_rate=1).fingerprint == ListenerConfig(learning_rate=1.0).fingerprint
     )
     assert ListenerConfig(learning_rate=1).fingerprint != ListenerConfig().fingerprint
+
+
+def test_a_setting_that_is_given_outranks_one_that_another_implies():
+    assert configure("base", listener_recursion=4).alpha == 4
+    assert configure("base", alpha=2, listener_recursion=4).alpha == 2
+    speaker = configure("base", speaker_epochs=3, memory="survey").speaker
+    assert (speaker.epochs, speaker.schedule, speaker.memory) == (3, "linear", "survey")

@@ -74,13 +74,14 @@ class LiteralListener:
         used, said = np.unique(utterances.index.ravel()[cells], return_inverse=True)
         text, sequence = self.reader.read([utterances.texts[number] for number in used])
         repeats = len(cells) / len(text.length)
+        budget = (2**20 if on_accelerator() else 12000) // colors  # contexts in a query
         contexts = 1 if len(cells) < 256 else 4 if repeats < 32 else 64
+        contexts = min(contexts, max(1, budget // round_up(0)))
         sequences, members = batches.group(sequence[said], contexts)
         members = np.where(members == NONE, NONE, cells[members])
         text = text[sequences]
 
-        room = (2**20 if on_accelerator() else 12000) // (contexts * colors)
-        size = max(1, min(self.reader.batch_size * (4 if on_accelerator() else 1), room))
+        size = min(self.reader.batch_size * (4 if on_accelerator() else 1), budget // contexts)
         lanes = 8 if contexts == 1 else max(8, size // 8)
         for batch in batches.pack(text.length, size=size, lanes=lanes, enlarge=enlarge):
             cell = np.where(batch.example[:, None] == NONE, NONE, members[batch.example])

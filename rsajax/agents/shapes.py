@@ -28,9 +28,9 @@ def inference(function: Callable[..., Any]) -> Any:
 
 
 def round_up(count: int) -> int:
-    """The next of 32, 48, 64, 96, 128, ... that holds `count`."""
-    power = 1 << (max(count, 32) - 1).bit_length()
-    return power * 3 // 4 if power > 32 and power * 3 // 4 >= count else power
+    """The next of 48, 64, 96, 128, ... that holds `count`. 48 holds any round's alternatives."""
+    power = 1 << (max(count, 48) - 1).bit_length()
+    return power * 3 // 4 if power * 3 // 4 >= count else power
 
 
 def in_chunks(function: Callable[..., Any], *arrays: np.ndarray, least: int, most: int) -> Any:

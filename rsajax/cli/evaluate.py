@@ -1,15 +1,19 @@
 """Scores every dyad of a finished run. Without --data or --split, shows its stored results.
 
-rsajax evaluate --workdir=runs/base_clamped
-rsajax evaluate --workdir=runs/base_clamped --data=games.csv --predictions=rounds.csv
+Examples:
+  rsajax evaluate --workdir=runs/base_clamped
+  rsajax evaluate --workdir=runs/base_clamped --data=games.csv --predictions=rounds.csv
 """
 
+import logging
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rsajax.cli import options, runtime
 from rsajax.config import Setting
+from rsajax.data import folders
 from rsajax.errors import UserError
 
 if TYPE_CHECKING:
@@ -22,6 +26,10 @@ FLAGS = options.FINISHED_RUN | {
     "output": Setting(str, "A .json file for each agent's figures."),
     "predictions": Setting(str, "A .csv file for the probabilities, a row a round."),
 }
+_RUN_FILES = [
+    f"{name}.json"
+    for name in ("experiment", "config", "vocabulary", "results", "curves", "findings", "sittings")
+]
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -30,7 +38,7 @@ def main(arguments: Sequence[str]) -> None:
 
     workdir = Workdir.at(options.required(given, "workdir", "the folder of a finished run"))
     source = workdir.manifest["data"]["source"]
-    _check_destinations(given, workdir.path, given.get("data", source))
+    _check_destinations(given, workdir.path, [given.get("data"), source])
     runtime.configure({}, members=workdir.manifest["experiment"].get("seeds", 10))
 
     from rsajax.data import corpora
@@ -45,6 +53,8 @@ def main(arguments: Sequence[str]) -> None:
         corpus = corpora.load(source) if source else None
         if corpus is None or corpus.digest != workdir.manifest["experiment"]["data_digest"]:
             raise UserError("The run's own data has changed or has no file; give --data.")
+        for note in corpus.notes:
+            logging.getLogger("rsajax").warning("%s", note)
         rounds = getattr(corpus, given.get("split", run.config.splits[-1]))
     if rounds is None:
         scoreboard.show_run(run.config, run.results, standard_corpus=source == "monroe")
@@ -61,18 +71,25 @@ def _score(run: "Run", rounds: "Rounds", table: str | None) -> dict[str, Any]:
     from rsajax.data import export
     from rsajax.experiments import evaluation
 
+    run.warn_of_unknown_words(rounds.utterances)
     dyads = evaluation.predict(run, rounds)
     if table:
         export.write_csv(evaluation.by_round(dyads, rounds), table)
     return summary.summarize(dyads, rounds, run.config.answer)
 
 
-def _check_destinations(given: dict[str, Any], workdir: os.PathLike, data: str | None) -> None:
-    own_files = ("experiment.json", "config.json", "results.json", "curves.json", "vocabulary.json")
-    taken = {os.path.realpath(os.path.join(workdir, name)) for name in own_files}
-    taken.add(os.path.realpath(os.path.expanduser(data or ".")))
+def _check_destinations(given: dict[str, Any], workdir: os.PathLike, corpora: list) -> None:
+    """Refuses to write over a corpus, or over any part of the run."""
+
+    def resolved(path: str | os.PathLike) -> Path:
+        return Path(path).expanduser().resolve()
+
+    run = resolved(workdir)
+    taken = {resolved(corpus) for corpus in corpora if corpus}
+    taken |= {resolved(folders.data_dir() / "filteredCorpus.csv"), *(run / n for n in _RUN_FILES)}
     for flag in given.keys() & {"output", "predictions"}:
-        path = os.path.realpath(os.path.expanduser(given[flag]))
-        if path in taken or os.path.isdir(path):
+        path = resolved(given[flag])
+        is_part = path.exists() and run in path.parents[1:]
+        if path in taken or path.is_dir() or is_part:
             raise UserError(f"--{flag} names a folder or a file that is in use; name another file.")
         taken.add(path)

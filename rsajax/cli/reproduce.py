@@ -71,7 +71,8 @@ def _measure(given: dict[str, Any]) -> "epath.Path | None":
         "seeds": seeds,
         "models": {key: model.essentials() for key, model in models.items()},
     }
-    with job.start(path, data, corpus, experiment) as started:
+    networks = [network for model in models.values() for network in model.networks]
+    with job.start(path, data, corpus, experiment, networks) as started:
         from rsajax.experiments.papers import record
         from rsajax.training import devices
 

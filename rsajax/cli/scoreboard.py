@@ -55,10 +55,11 @@ def show(title: str, agents: Mapping[str, Any], others: Mapping[str, Mapping[str
         table.add_row(name, *(row.get(condition, "") for condition in ("", *conditions)))
     dyads = len(agents[final]["accuracy"])
     spread = f", mean ± standard error of {dyads} dyads" if dyads > 1 else ""
-    low, high = agents[final]["interval_by_games"]
     out = console()
     out.print(f"\n{title}. Accuracy in percent{spread}.", table)
-    out.print(f"{_NAMES[final]}'s 95% interval, resampling games: {low:.2%} to {high:.2%}.")
+    if interval := agents[final]["interval_by_games"]:
+        low, high = interval
+        out.print(f"{_NAMES[final]}'s 95% interval, resampling games: {low:.2%} to {high:.2%}.")
     if "game" in agents:
         out.print("Game is L0 with a memory of each game's earlier rounds.")
     out.print("Joint is the model's own speaker, heard by its L0.")

@@ -1,5 +1,6 @@
 """Searches a grid of optimizers and rates for a listener or a speaker, and ranks them on dev.
 
+Examples:
   rsajax sweep --model=base --listener_epochs=5
   rsajax sweep --network=speaker --optimizers=adam --learning_rates=0.003,0.001 --seeds=3
 
@@ -67,7 +68,7 @@ def main(arguments: Sequence[str]) -> None:
         "seeds": wanted.seeds,
         network: base.essentials(),
     }
-    with job.start(path, data, corpus, experiment) as started:
+    with job.start(path, data, corpus, experiment, [base]) as started:
         from rsajax.experiments import sweep
         from rsajax.training import devices
 

@@ -1,5 +1,6 @@
 """Trains listener-speaker dyads on a corpus of color games, and scores them.
 
+Examples:
   rsajax train --model=base_clamped
   rsajax train --data=demo --seeds=2
 

@@ -1,6 +1,6 @@
 """Settings as frozen dataclasses, and the named presets. Imports nothing heavy."""
 
-from rsajax.config._presets import MODELS, SETTINGS, changed_settings, configure
+from rsajax.config._presets import FLUENT_SPEAKER, MODELS, SETTINGS, changed_settings, configure
 from rsajax.config._schema import (
     Config,
     ListenerConfig,
@@ -11,6 +11,7 @@ from rsajax.config._schema import (
 )
 
 __all__ = [
+    "FLUENT_SPEAKER",
     "MODELS",
     "SETTINGS",
     "Config",

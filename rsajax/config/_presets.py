@@ -29,7 +29,7 @@ _PRETRAINED = _COMPARING.replace(
 
 
 def _model(name: str, *listeners: ListenerConfig, **settings: Any) -> Config:
-    return Config(model=name, listeners=listeners, **({"speaker": _SPEAKER} | settings))
+    return Config(model=name, listeners=listeners, speaker=_SPEAKER).replace(**settings)
 
 
 MODELS = {
@@ -62,6 +62,13 @@ MODELS = {
     )
 }
 
+# A memory is judged by joint accuracy, which needs a better speaker than L2 does.
+FLUENT_SPEAKER = {
+    "speaker_epochs": 26,
+    "speaker_learning_rate": 5e-3,
+    "speaker_schedule": "linear",
+    "speaker_dropout": 0.2,
+}
 _OF_BOTH = ("features", "memory", "glove")
 _DISAGREEMENTS = {
     "s-s": {"listener_labels": "target", "answer": "target"},
@@ -97,11 +104,15 @@ def configure(model: str, **settings: Any) -> Config:
     5
     """
     config = MODELS[Setting(str, "", tuple(MODELS)).check("model", model)]
+    implied: dict[str, Any] = {}
     for name, value in settings.items():
         if name not in SETTINGS:
             nearest = difflib.get_close_matches(name, SETTINGS, n=1, cutoff=0)[0]
             raise UserError(f"There is no setting {name!r}; the nearest is {nearest!r}.")
-        config = _apply(config, name, SETTINGS[name].check(name, value))
+        settings[name] = SETTINGS[name].check(name, value)
+        implied |= _implications(name, settings[name])
+    for name, value in (implied | settings).items():
+        config = _apply(config, name, value)
     return config
 
 
@@ -116,16 +127,25 @@ def changed_settings(model: str, **settings: Any) -> dict[str, Any]:
     }
 
 
+def _implications(name: str, value: Any) -> dict[str, Any]:
+    """The settings that go with this one, unless they are given too."""
+    if name == "disagreements":
+        return _DISAGREEMENTS[value]
+    if name == "listener_recursion" and value:
+        return {"alpha": value}
+    return FLUENT_SPEAKER if (name, value) == ("memory", "survey") else {}
+
+
 def _apply(config: Config, name: str, value: Any) -> Config:
     network, _, field = name.partition("_")
     if name == "disagreements":
-        for implied in _DISAGREEMENTS[value].items():
-            config = _apply(config, *implied)
         return config
     if name == "pretrained":
         return _with_encoder(config, value)
     if name in _OF_BOTH:
         return _apply(_apply(config, f"listener_{name}", value), f"speaker_{name}", value)
+    if name == "listener_pretrained" and value.lower() == "none":
+        value = ""
     if network == "listener":
         listeners = (listener.replace(**{field: value}) for listener in config.listeners)
         return config.replace(listeners=tuple(dict.fromkeys(listeners)))
@@ -137,6 +157,8 @@ def _apply(config: Config, name: str, value: Any) -> Config:
 def _with_encoder(config: Config, source: str) -> Config:
     recurrent = tuple(listener for listener in config.listeners if not listener.pretrained)
     if source.lower() == "none":
+        if not recurrent:
+            raise UserError("That leaves no listener; give --pretrained or --listener_pretrained.")
         return config.replace(listeners=recurrent)
     pretrained = tuple(listener for listener in config.listeners if listener.pretrained)
     if not pretrained:

@@ -150,6 +150,10 @@ class Config(_Settings):
         return ("dev", "test") if self.test else ("dev",)
 
     @property
+    def networks(self) -> tuple[NetworkConfig, ...]:
+        return *self.listeners, self.speaker
+
+    @property
     def remembers_games(self) -> bool:
         return any(listener.memory == "game" for listener in self.listeners)
 
@@ -162,7 +166,7 @@ class Config(_Settings):
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
-        networks = {
+        networks: dict[str, Any] = {
             "listeners": tuple(ListenerConfig(**listener) for listener in fields["listeners"]),
             "speaker": SpeakerConfig(**fields["speaker"]),
         }

@@ -93,7 +93,9 @@ def pack(
     members = np.split(np.argsort(batch, kind="stable"), np.cumsum(sizes)[:-1])
     slots = enlarge(int(sizes.max()))
     # The last step reads a whole set of lanes, however few are busy.
-    rows = max(enlarge(int(np.bincount(batch, lengths).max()) + lanes), enlarge(0) * 6)
+    rows = enlarge(int(np.bincount(batch, lengths).max()) + lanes)
+    # The smallest shape has room for sentences, so that it serves any few rounds.
+    rows = max(rows, 6 * enlarge(0))
     batches = [
         Batch(_padded(examples, slots, -1), _lay_out(lengths[examples], slots, rows, lanes))
         for examples in members

@@ -1,7 +1,7 @@
 """The main experiment: train listeners and speakers, pair them by seed, and score them."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -24,18 +24,20 @@ def run(job: Job, config: Config, *, model: str | None = None) -> dict[str, Any]
     """Does whatever is left to do, and returns the results. `model` names one of several."""
     folder, seeds = job.workdir.model_folder(model), range(config.seeds * config.copies)
     finished = (folder / "results.json").exists()
-    for network in (*config.listeners, config.speaker):
+    for network in config.networks:
         lessons.train(job, [network], seeds)
     if config.remembers_games:
         common_ground.train_game_memories(job, config)
     _predict(job, config, folder)
     checkpoints.await_other_processes()
-    if devices.is_leader():
-        if not (folder / "config.json").exists():
-            write_json(folder / "config.json", config.to_json())
-        if not finished:
-            write_json(folder / "curves.json", _curves(job, config, seeds))
-            write_json(folder / "results.json", _results(job, config, folder))
+    files: dict[str, Callable[[], Any]] = {
+        "config.json": config.to_json,
+        "curves.json": lambda: _curves(job, config, seeds),
+        "results.json": lambda: _results(job, config, folder),
+    }
+    for name, content in files.items():
+        if devices.is_leader() and not (folder / name).exists():
+            write_json(folder / name, content())
     checkpoints.await_other_processes()
     if finished and model is None:
         logging.getLogger("rsajax").info("The run in %s is already finished.", folder)

@@ -29,7 +29,7 @@ def by_round(dyads: Sequence[Predictions], rounds: Rounds) -> pd.DataFrame:
     """A row a round: its colors, and each listener's pick and probabilities (dyads' means)."""
     colors = np.full(rounds.present.shape, "", object)
     colors[rounds.present] = [css.to_hex(rgb) for rgb in rounds.colors[rounds.present].tolist()]
-    names = ["target", *(f"distractor{number}" for number in range(1, colors.shape[1]))]
+    names = ["target", *(f"distractor{number}" for number in range(1, rounds.present.shape[1]))]
     row = np.arange(len(rounds))
     columns = {
         "game": rounds.game,

@@ -6,12 +6,13 @@ import hashlib
 import logging
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import jax
 
-from rsajax.data import corpora
+from rsajax.config import NetworkConfig
+from rsajax.data import corpora, glove, pretrained
 from rsajax.data.rounds import SPLITS, Corpus
 from rsajax.data.tokens import Vocabulary
 from rsajax.experiments.workdir import PathLike, Workdir, write_json
@@ -42,12 +43,25 @@ def default_workdir(name: str, source: corpora.Source, corpus: Corpus, changes: 
 
 @contextlib.contextmanager
 def start(
-    path: PathLike, source: corpora.Source, corpus: Corpus, experiment: Mapping[str, Any]
+    path: PathLike,
+    source: corpora.Source,
+    corpus: Corpus,
+    experiment: Mapping[str, Any],
+    networks: Iterable[NetworkConfig] = (),
 ) -> Iterator[Job]:
-    """Opens a new workdir, or one that holds this same experiment on this same data."""
+    """Opens a new workdir, or one that holds this same experiment on this same data.
+
+    The files that the `networks` start from are opened first, so that a wrong name claims nothing.
+    """
     experiment = {**experiment, "data_digest": corpus.digest}
-    workdir = Workdir.at(path)
+    workdir, networks = Workdir.at(path), set(networks)
+    for file in {network.glove for network in networks} - {""}:
+        vectors, _ = glove.vectors(file, Vocabulary.build(corpus.train.utterances).words)
+        experiment["glove_digest"] = hashlib.sha256(vectors.tobytes()).hexdigest()
     workdir.check_fit(experiment)
+    if not (workdir.path / "encoders").exists():
+        for name in {getattr(network, "pretrained", "") for network in networks} - {""}:
+            pretrained.load(name)
     with workdir.locked(jax.process_index()):
         workdir.check_fit(experiment)  # another job may have finished here meanwhile
         # Orbax takes a second to import, which a refusal should not wait for.

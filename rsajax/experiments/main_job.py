@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from rsajax.analysis import summary
 from rsajax.config import changed_settings, configure
 from rsajax.data import corpora
 from rsajax.experiments import job
@@ -28,7 +29,10 @@ def train(
     """
     config, corpus = configure(model, **settings), corpora.load(data)
     path = workdir or job.default_workdir(model, data, corpus, changed_settings(model, **settings))
-    with job.start(path, data, corpus, {"command": "train", **config.essentials()}) as started:
+    for split in config.splits:
+        summary.answers(getattr(corpus, split), config.answer)  # refuses rounds that lack them
+    experiment, networks = {"command": "train", **config.essentials()}, config.networks
+    with job.start(path, data, corpus, experiment, networks) as started:
         # Flax and Orbax load only once the input has passed its checks.
         from rsajax.experiments import dyads, run
 

@@ -3,9 +3,7 @@
 import dataclasses
 import functools
 import logging
-import operator
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,20 +12,17 @@ from etils import epath
 from rsajax import rsa
 from rsajax.agents import partner
 from rsajax.agents.dyad import Dyad, blended
-from rsajax.agents.speaker import with_target
 from rsajax.agents.utterances import Utterances
+from rsajax.analysis.summary import AGENTS
 from rsajax.config import Config
 from rsajax.data import css
 from rsajax.data.rounds import Rounds, from_lists
 from rsajax.errors import UserError
-from rsajax.experiments import common_ground, dyads, parts
+from rsajax.experiments import arguments, common_ground, dyads, parts
 from rsajax.experiments.workdir import PathLike, Workdir, read_json
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_MAX_LEVEL = 1000
-_MAX_ALTERNATIVES = 10_000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -86,13 +81,14 @@ class Run:
                 list of utterances, or a list for each round.
         """
         rounds, single = self._heard(utterance, colors)
-        agent = agent or ("blend" if self.config.blend else "l2")
+        if agent is None:
+            agent = "blend" if self.config.blend else "l2"
         if agent == "blend":
             if not self.config.blend:
                 raise UserError("This run has no blend; ask for l2, or train with --blend.")
             predictions = self.dyad.predict(rounds, self._alternatives(rounds, alternatives))
             log_probs = blended(predictions, self._blend_weights)
-        elif (level := _level(agent, "l", "l0, l1, l2, l4, ... or blend")) == 1:
+        elif (level := arguments.level(agent, "l", "l0, l1, l2, l4, ... or blend")) == 1:
             log_probs = self.dyad.inverted(rounds)
         else:
             log_probs = self.dyad.literal(Utterances.of(rounds.utterances), rounds)
@@ -111,15 +107,15 @@ class Run:
                 well L2 would, and so on.
             alternatives: The utterances to choose from, as in `listen`.
         """
-        rounds, single = _aimed("", colors, target)
-        level = _level(agent, "s", "s0, s1, s3, ...")
+        rounds, single = arguments.aimed_rounds("", colors, target)
+        level = arguments.level(agent, "s", "s0, s1, s3, ...")
         said = self.dyad.choose(rounds, self._alternatives(rounds, alternatives), level=level)
         return said[0] if single else said
 
     def likelihood(self, utterance: Any, colors: Any, target: Any = 0) -> Any:
         """The probability that the literal speaker says the utterance of the color at `target`."""
-        rounds, single = _aimed(utterance, colors, target)
-        self._warn_of_unknown_words(rounds)
+        rounds, single = arguments.aimed_rounds(utterance, colors, target)
+        self.warn_of_unknown_words(rounds.utterances)
         probabilities = np.exp(self.dyad.speaker.log_likelihood(rounds).astype(float))
         return probabilities[0] if single else probabilities
 
@@ -146,7 +142,7 @@ class Run:
         """
         if not self.config.remembers_games:
             raise UserError("This run has no memory of games; train with --memory=game.")
-        rounds, single = _aimed(utterances, contexts, targets)
+        rounds, single = arguments.aimed_rounds(utterances, contexts, targets)
         rounds = dataclasses.replace(rounds, game=np.full(len(rounds), "", object))
         literal = self.dyad.literal(Utterances.of(rounds.utterances), rounds)
         heard = np.exp(partner.hear(self._game_memory, rounds, literal))
@@ -160,11 +156,9 @@ class Run:
         perceive = next((agent.perceive for agent in agents if agent.perceive.memory), None)
         if perceive is None:
             raise UserError("This run has no memory of the survey; train with --memory=survey.")
-        first = next(iter(color), 0) if _is_list(color) else 0
-        many = isinstance(first, str) or _is_list(first)
-        contexts = [[each, each] for each in (color if many else [color])]
-        names = perceive.names(from_lists([""] * len(contexts), contexts).colors[:, 0])
-        return names if many else names[0]
+        rgb, single = arguments.as_colors(color)
+        names = perceive.names(rgb)
+        return names[0] if single else names
 
     def unknown_words(self, utterance: str) -> list[str]:
         """The words that the run's vocabulary lacks."""
@@ -178,7 +172,7 @@ class Run:
             predictions["blend"] = blended(predictions, self._blend_weights)
         if self.config.remembers_games:
             predictions["game"] = partner.hear(self._game_memory, rounds, predictions["l0"])
-        return predictions
+        return {agent: predictions[agent] for agent in AGENTS if agent in predictions}
 
     @functools.cached_property
     def _game_memory(self) -> Any:
@@ -189,12 +183,13 @@ class Run:
         return dyads.blend_weights(self.folder, self.seed)
 
     def _heard(self, utterance: Any, colors: Any) -> tuple[Rounds, bool]:
-        rounds, single = _as_rounds(utterance, colors)
-        self._warn_of_unknown_words(rounds)
+        rounds, single = arguments.as_rounds(utterance, colors)
+        self.warn_of_unknown_words(rounds.utterances)
         return rounds, single
 
-    def _warn_of_unknown_words(self, rounds: Rounds) -> None:
-        texts = dict.fromkeys(rounds.utterances)
+    def warn_of_unknown_words(self, utterances: Iterable[str]) -> None:
+        """Logs the words of these utterances that the run's vocabulary lacks."""
+        texts = dict.fromkeys(utterances)
         if words := list(dict.fromkeys(w for text in texts for w in self.unknown_words(text))):
             more = f" and {len(words) - 10} more" if len(words) > 10 else ""
             logging.getLogger("rsajax").warning("Unknown words: %s%s.", ", ".join(words[:10]), more)
@@ -202,18 +197,18 @@ class Run:
     def _alternatives(self, rounds: Rounds, given: Any) -> Utterances:
         if given is None:
             return self.dyad.speaker.alternatives(rounds, beam_size=self.config.beam_size)
-        lists = [given] * len(rounds) if _is_texts(given) else given
-        if not (_is_list(lists) and len(lists) == len(rounds) and all(map(_is_texts, lists))):
-            raise UserError(
-                f"Give alternatives as a list of 1 to {_MAX_ALTERNATIVES:,} utterances, "
-                "or as such a list for each round."
-            )
-        return Utterances.of_lists(lists)
+        alternatives = arguments.as_alternatives(given, len(rounds))
+        self.warn_of_unknown_words(alternatives.texts)
+        return alternatives
 
 
 def load(workdir: PathLike, seed: int = 0, *, model: str | None = None) -> Run:
     """Opens one dyad of a finished run. `model` picks from a workdir that holds several."""
     opened = Workdir.at(workdir)
+    if only := opened.manifest["experiment"].get("model"):
+        if model not in (None, only):
+            raise UserError(f"{opened.path} has no model {model!r}; it holds {only} alone.")
+        model = None
     command, folder = opened.manifest["experiment"]["command"], opened.model_folder(model)
     if not (folder / "results.json").exists():
         models = sorted(path.parent.name for path in opened.path.glob("models/*/results.json"))
@@ -224,43 +219,3 @@ def load(workdir: PathLike, seed: int = 0, *, model: str | None = None) -> Run:
     if seed not in range(config.seeds):
         raise UserError(f"There is no seed {seed!r} in this run; give 0 to {config.seeds - 1}.")
     return Run(opened, model, config, int(seed))
-
-
-def _is_list(value: Any) -> bool:
-    return hasattr(value, "__len__") and not isinstance(value, str)
-
-
-def _is_texts(value: Any) -> bool:
-    sized = _is_list(value) and 0 < len(value) <= _MAX_ALTERNATIVES
-    return sized and all(isinstance(text, str) for text in value)
-
-
-def _as_rounds(utterance: Any, colors: Any) -> tuple[Rounds, bool]:
-    """Rounds from one or many utterances and one or many contexts, and whether both were one."""
-    first = next(iter(colors), "") if _is_list(colors) else ""
-    inner = next(iter(first), 0) if _is_list(first) else 0
-    many_contexts = isinstance(inner, str) or _is_list(inner)
-    contexts: Sequence = list(colors) if many_contexts else [colors]
-    utterances = list(utterance) if _is_list(utterance) else [utterance] * len(contexts)
-    rounds = from_lists(utterances, contexts if many_contexts else [colors] * len(utterances))
-    return rounds, not (many_contexts or _is_list(utterance))
-
-
-def _aimed(utterance: Any, colors: Any, target: Any) -> tuple[Rounds, bool]:
-    rounds, single = _as_rounds(utterance, colors)
-    try:
-        targets = [operator.index(each) for each in np.broadcast_to(target, len(rounds))]
-        if np.all((np.array(targets) >= 0) & (targets < rounds.present.sum(axis=1))):
-            return with_target(rounds, np.array(targets)), single
-    except (TypeError, ValueError):
-        pass
-    raise UserError("The target is a color's place in its list, from 0; give one, or one a round.")
-
-
-def _level(agent: str, role: str, choices: str) -> int:
-    """Listeners above L1 have even levels, and speakers above S0 odd ones."""
-    if match := re.fullmatch(rf"{role}(\d{{1,4}})", str(agent).lower()):
-        level = int(match[1])
-        if level < 2 or (level % 2 == (role == "s") and level <= _MAX_LEVEL):
-            return level
-    raise UserError(f"There is no agent {agent!r}; choose from {choices}.")

@@ -1,4 +1,4 @@
-"""A workdir: the folder that holds one experiment, whole. docs/workdirs.md gives its layout."""
+"""A workdir: the folder that holds one experiment, whole. docs/scale.md gives its layout."""
 
 import contextlib
 import dataclasses

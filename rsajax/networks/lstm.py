@@ -42,7 +42,7 @@ class LSTM(nn.Module):
 
 def _slopes(gates: jax.Array) -> np.ndarray:
     """sigmoid(x) is (1 + tanh(x / 2)) / 2, so one tanh serves the gates and the candidate."""
-    return np.repeat(np.float32([0.5, 0.5, 1, 0.5]), gates.shape[-1] // 4)
+    return np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), gates.shape[-1] // 4)
 
 
 def _squash(gates: jax.Array) -> jax.Array:

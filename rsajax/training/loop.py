@@ -84,8 +84,8 @@ class _Trainer:
         compile, index = self.wave.compile, np.int32(0)
         new = self.wave.stack([Member.of(self.training, seed=0)])
         start = compile(lambda task, new: steps.start(self.training, task, new))
-        train = compile(lambda args, state: steps.train(self.training, *args, state))
-        check = compile(lambda args, state: steps.check(*args, state))
+        train = compile(lambda args, state: steps.train(self.training, *args, state=state))
+        check = compile(lambda args, state: steps.check(*args, state=state))
         state = start.eval_shape(self.task, new)
         calls = (
             (train, (self.task, index, index), state),
@@ -103,7 +103,9 @@ class _Trainer:
         )
         if step:
             structure, paths = jax.tree.structure(state), list(_by_path(state))
-            state = self.wave.stack([structure.unflatten(map(one.get, paths)) for one in saved])
+            state = self.wave.stack(
+                [jax.tree.unflatten(structure, map(one.get, paths)) for one in saved]
+            )
         last_save = time.monotonic()
         while step < self.total:
             epoch = step // self.task.steps

@@ -6,6 +6,7 @@ Raising the level of the "rsajax" logger above INFO silences it.
 import contextlib
 import datetime
 import logging
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -20,7 +21,10 @@ _SECONDS_BETWEEN_LINES = 20
 
 @contextlib.contextmanager
 def stage(title: str, total: float) -> Iterator[Advance]:
-    console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+    # A notebook gets plain lines too: rich's bar needs ipywidgets there.
+    live = sys.stderr.isatty()
+    plain = {"markup": False, "highlight": False, "soft_wrap": True, "force_jupyter": False}
+    console = Console(stderr=True, force_terminal=live, **plain)  # type: ignore[arg-type]
     console.quiet = logging.getLogger("rsajax").level > logging.INFO or not total
     columns = (
         progress.TextColumn("{task.description}", markup=False),
@@ -29,7 +33,6 @@ def stage(title: str, total: float) -> Iterator[Advance]:
         progress.TimeRemainingColumn(),
         progress.TextColumn("{task.fields[note]}", markup=False),
     )
-    live = console.is_terminal or console.is_jupyter
     bar = progress.Progress(
         *columns, console=console, transient=True, disable=not live, speed_estimate_period=300
     )

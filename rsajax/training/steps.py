@@ -76,7 +76,9 @@ def start(training: Training, task: Task, member: Member) -> State:
     return State(member, params, optimizer, params, params, jnp.int32(-1), curves)
 
 
-def train(training: Training, task: Task, first: jax.Array, stop: jax.Array, state: State) -> State:
+def train(
+    training: Training, task: Task, first: jax.Array, stop: jax.Array, *, state: State
+) -> State:
     """Takes the steps from `first` up to `stop`, which must lie within one epoch."""
     member, epoch = state.member, first // task.steps
     optimizer = _optimizer(training, task, member)
@@ -107,13 +109,15 @@ def train(training: Training, task: Task, first: jax.Array, stop: jax.Array, sta
     )
 
 
-def check(task: Task, epoch: jax.Array, state: State) -> State:
+def check(task: Task, epoch: jax.Array, *, state: State) -> State:
     """Ends an epoch: records how it does on dev, and keeps its weights if none did better."""
     with jax.default_matmul_precision("highest"):
         loss, merit = task.check(state.average)
     curves = state.curves
     record = jnp.where(state.best_epoch < 0, -jnp.inf, curves.dev_merit[state.best_epoch])
-    better = jnp.isfinite(loss) & (merit >= record)
+    # On a small dev split many epochs tie in accuracy, and the last of them is the most overfitted.
+    wins_tie = (merit == record) & (loss <= curves.dev_loss[state.best_epoch])
+    better = jnp.isfinite(loss) & ((merit > record) | wins_tie)
     return state._replace(
         best=optax.tree.where(better, state.average, state.best),
         best_epoch=jnp.where(better, epoch, state.best_epoch),

@@ -19,7 +19,8 @@ from rsajax.data.rounds import Rounds
 from rsajax.networks.listener import Listener
 from rsajax.networks.speaker import Speaker
 
-_FEWEST_STEPS = 32  # a small corpus takes smaller batches, so that an epoch still teaches enough
+# A small corpus takes smaller batches, so that an epoch still has about this many steps.
+_LISTENER_STEPS, _SPEAKER_STEPS = 32, 100
 _RECURSION_UTTERANCES = 32
 
 
@@ -71,7 +72,7 @@ class ListenerTask(_RoundsTask):
         colors = listener.perceive(train.colors), train.present
         queries = _stack(listener.queries(Utterances.of(dev.utterances), dev.present.shape[1]))
         checks = *queries, listener.perceive(dev.colors), dev.present
-        plan = _plan(text, listener.config.batch_size)
+        plan = _plan(text, listener.config.batch_size, _LISTENER_STEPS)
         return cls(listener.network, text, *colors, plan, checks, given)
 
     def init(self, key: jax.Array) -> Any:
@@ -89,7 +90,8 @@ class ListenerTask(_RoundsTask):
             # as samples of what the speaker might have said.
             shift = jnp.arange(_RECURSION_UTTERANCES)
             speaker = (jnp.arange(len(real))[:, None] - shift) % len(real)
-            table = jnp.where(real[speaker][..., None], log_probs[speaker, shift], -jnp.inf)
+            exists = real[speaker] & (shift < len(real))
+            table = jnp.where(exists[..., None], log_probs[speaker, shift], -jnp.inf)
             losses = metrics.surprisal(rsa.recurse(table, alpha=config.recursion)[:, 0])
         if config.recombination:
             losses += config.recombination * metrics.surprisal(log_probs[:, -1])
@@ -124,7 +126,7 @@ class SpeakerTask(_RoundsTask):
     @classmethod
     def of(cls, speaker: LiteralSpeaker, train: Rounds, dev: Rounds, given: Any) -> Self:
         text, (scripts, _) = speaker.read(train), _stack(speaker.scripts(dev))
-        plan = _plan(text, speaker.config.batch_size)
+        plan = _plan(text, speaker.config.batch_size, _SPEAKER_STEPS)
         return cls(speaker.network, text, *speaker.view(train), plan, scripts, given)
 
     def init(self, key: jax.Array) -> Any:
@@ -144,8 +146,8 @@ class SpeakerTask(_RoundsTask):
         return Script.of(batch, self.text, self.features, self.present)
 
 
-def _plan(text: Text, batch_size: int) -> Batch:
-    size = min(batch_size, max(4, len(text.length) // _FEWEST_STEPS))
+def _plan(text: Text, batch_size: int, fewest_steps: int) -> Batch:
+    size = min(batch_size, max(4, len(text.length) // fewest_steps))
     lanes = max(1, size // (4 if on_accelerator() else 7))
     return batches.pack(text.length, size=size, lanes=lanes)
 

@@ -141,3 +141,15 @@ def test_two_processes_share_a_run_and_notice_a_death(finished, launch):
         assert process.returncode == 0, log
     losses = first_losses(launch.folder / "run")
     np.testing.assert_allclose(losses, first_losses(finished[0]), rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("flag", "cause"),
+    [
+        ("--glove=nowhere.txt", "Cannot read"),
+        ("--listener_pretrained=.", "config.json"),
+    ],
+)
+def test_a_wrong_source_of_weights_claims_no_workdir(launch, flag, cause):
+    assert cause in launch.error("train", "--data=demo", "--workdir=run", flag)
+    assert not any(launch.folder.iterdir())

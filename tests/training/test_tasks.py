@@ -56,7 +56,9 @@ def test_listeners_learn_the_demo_games(config, demo):
     @jax.jit
     def accuracy(task):
         def epoch(number, state):
-            return steps.train(config, task, number * task.steps, (number + 1) * task.steps, state)
+            return steps.train(
+                config, task, number * task.steps, (number + 1) * task.steps, state=state
+            )
 
         state = steps.start(config, task, steps.Member.of(config, seed=0))
         return task.check(jax.lax.fori_loop(0, config.epochs, epoch, state).params)[1]
@@ -69,6 +71,9 @@ def test_training_beam_search_and_l2_lower_for_accelerators(platform, demo):
     def lowered(function, *args):
         return jax.export.export(jax.jit(function), platforms=[platform])(*args).platforms
 
+    def one_step_each(config, task, states):
+        return jax.vmap(functools.partial(steps.train, config, task, 0, 1))(state=states)
+
     model, rounds, agents = MODELS["base_clamped"], demo.dev[:8], []
     for config in (*model.listeners, model.speaker):
         agent, task = agent_and_task(config, demo)
@@ -76,8 +81,7 @@ def test_training_beam_search_and_l2_lower_for_accelerators(platform, demo):
         states = jax.eval_shape(
             jax.vmap(functools.partial(steps.start, config), (None, 0)), task, members
         )
-        train = jax.vmap(functools.partial(steps.train, config), (None, None, None, 0))
-        assert lowered(train, task, 0, 1, states) == (platform,)
+        assert lowered(functools.partial(one_step_each, config), task, states) == (platform,)
         params = jax.tree.map(lambda array: np.zeros(array.shape[1:], array.dtype), states.params)
         agents.append(dataclasses.replace(agent, copies=(params,)))
     listener, speaker = agents

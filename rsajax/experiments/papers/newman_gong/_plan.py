@@ -2,25 +2,17 @@
 
 from typing import Any
 
-from rsajax.config import Config, configure
+from rsajax.config import FLUENT_SPEAKER, Config, configure
 
 MEMORIES = ("dnc_rgb", "dnc_fourier")
 MAIN = ("speaker_listener", "base", *MEMORIES)
 SHARES = (0.01, 0.05, 0.25)
 WITH_SHARES = ("base", "dnc_fourier")
 
-# Chosen on dev. Joint accuracy needs a better speaker than Base's preset, which is made for L2, and
-# at this rate the listener is as accurate in half of the preset's epochs.
-_TUNED = {
-    "speaker_epochs": 18,
-    "speaker_learning_rate": 5e-3,
-    "speaker_schedule": "linear",
-    "speaker_dropout": 0.2,
-    "listener_epochs": 18,
-    "listener_learning_rate": 4e-3,
-}
+# Chosen on dev: at this rate the listener is as accurate in half of the preset's epochs.
+_TUNED = FLUENT_SPEAKER | {"listener_epochs": 18, "listener_learning_rate": 4e-3}
 _LITTLE_DATA = {"listener_epochs": 24}  # whose epochs have few steps
-_QUICK = {"seeds": 2, "listener_epochs": 4, "speaker_epochs": 20}
+_QUICK: dict[str, Any] = {"seeds": 2, "listener_epochs": 4, "speaker_epochs": 20}
 _QUICK |= {"listener_width": 32, "speaker_width": 32, "listener_learning_rate": 1e-2}
 _VARIANTS: dict[str, dict[str, Any]] = {
     "base": {},
