@@ -53,9 +53,10 @@ def _name_regions(ax: Axes, names: np.ndarray) -> None:
             cells = np.argwhere(names == name)
             y, x = cells[np.linalg.norm(cells[:, None] - cells, axis=-1).sum(axis=1).argmin()] + 0.5
             narrow = np.sum(names[int(y)] == name) < len(name)
+            margin = 1.7 * len(name) if narrow else 5  # in percent, to keep the label in the panel
             ax.text(
                 x * width,
-                y * height,
+                float(np.clip(y * height, margin, 100 - margin)),
                 name,
                 size=8,
                 ha="center",

@@ -1,0 +1,45 @@
+import json
+
+import numpy as np
+import pytest
+
+import rsajax
+from rsajax.errors import UserError
+
+BRIEF = {"seeds": 1, "listener_epochs": 4, "speaker_epochs": 1, "beam_size": 2, "test": False}
+
+
+def test_a_memory_of_games_is_trained_scored_and_loaded(tmp_path, demo, launch):
+    run = rsajax.train(
+        "base_clamped", data="demo", workdir=tmp_path / "run", memory="game", **BRIEF
+    )
+    shown = launch("evaluate", "--workdir=run", "--split=dev", "--output=again.json")
+    assert "Game is L0 with" in shown
+    stored, again = run.results["dev"], json.loads((tmp_path / "again.json").read_text())
+    assert again["game"]["perplexity"] == pytest.approx(stored["game"]["perplexity"])
+    assert stored["game"]["perplexity"] != pytest.approx(stored["l0"]["perplexity"])
+
+    game = demo.dev[:50]
+    heard = run.listen_to_game(game.utterances, game.colors[:, ::-1], targets=2)
+    np.testing.assert_allclose(heard[:, ::-1], np.exp(run.predict(game)["game"]), atol=1e-5)
+
+
+def test_a_memory_of_the_survey_serves_both_agents_and_names_colors(tmp_path):
+    settings = BRIEF | {"memory": "survey", "features": "rgb"}
+    run = rsajax.train("base_clamped", data="demo", workdir=tmp_path / "run", **settings)
+    assert run.results["dev"]["l0"]["accuracy"][0] > 0.6
+    for agent in (run.dyad.speaker, *run.dyad.listeners):
+        assert agent.perceive(np.zeros((2, 3))).shape == (2, 54)
+    green, blue = run.name(["#15b01a", (0.0, 0.26, 0.87)])
+    assert "green" in green
+    assert "blue" in blue
+    assert run.name("#15b01a") == green
+    with pytest.raises(UserError, match="not a color"):
+        run.name("greenery")
+
+
+def test_a_run_without_a_memory_says_how_to_get_one(demo_run):
+    with pytest.raises(UserError, match="--memory=survey"):
+        demo_run.name("red")
+    with pytest.raises(UserError, match="--memory=game"):
+        demo_run.listen_to_game("red", ["red", "blue"], 0)
