@@ -9,6 +9,9 @@ import pytest
 import rsajax
 from rsajax.data import corpora
 
+# The tests' programs are tiny, so optimizing them costs more time than it saves.
+os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
+
 ROOT = Path(__file__).parents[1]
 BRIEF = {"seeds": 2, "listener_epochs": 6, "speaker_epochs": 3, "beam_size": 5}
 

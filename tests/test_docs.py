@@ -1,0 +1,67 @@
+"""Runs the manual: every Python block, and every command, shrunk by flags."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from rsajax.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TINY = (
+    *("--data=demo", "--seeds=1", "--notest", "--beam_size=2", "--workdir=shrunk"),
+    *("--listener_epochs=1", "--speaker_epochs=1", "--listener_width=16", "--speaker_width=16"),
+)
+SHRINK = {
+    "train": TINY,
+    "sweep": (*TINY, "--optimizers=adam", "--learning_rates=0.01", "--dropouts=0"),
+}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def commands():
+    pattern = rf"(?:rsajax |python launch/)({'|'.join(main.COMMANDS)})(?:\.py)?(.*)"
+    found = (re.findall(pattern, block) for page in PAGES for block in blocks(page, "sh"))
+    return [[name, *shlex.split(rest, comments=True)] for each in found for name, rest in each]
+
+
+@pytest.fixture
+def checkout(launch, demo_run, monkeypatch):
+    """A scratch folder with the files that the manual assumes."""
+    shutil.copytree(ROOT / "configs", launch.folder / "configs")
+    shutil.copytree(demo_run.folder, launch.folder / "runs" / "base_clamped")
+    (launch.folder / "FILE").write_text("blue 0.1 0.2\ngreen 0.3 0.4\n")
+    monkeypatch.chdir(launch.folder)
+    return launch
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_python_examples_run(page, checkout):
+    namespace = {"__name__": "__main__"}
+    for block in blocks(page, "python"):
+        exec(compile(block, page.name, "exec"), namespace)
+
+
+# The reports take minutes even when shrunk, so they have tests of their own.
+@pytest.mark.parametrize("command", [c for c in commands() if c[0] != "reproduce"], ids=" ".join)
+def test_commands_run(command, checkout):
+    assert checkout(*command, *SHRINK.get(command[0], ()))
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("configs/*.flags")), ids=lambda path: path.name)
+def test_flagfiles_hold_only_flags_of_their_command(path, launch):
+    name = re.search(r"rsajax (\w+) --flagfile=configs/" + path.name, path.read_text())[1]
+    # Flags are checked first, so getting as far as the stray word means that they all passed.
+    assert "'stray' is not a flag" in launch.error(name, f"--flagfile={path}", "stray")
+
+
+def test_links_within_the_project_lead_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
