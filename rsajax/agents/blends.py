@@ -17,8 +17,9 @@ def blend(log_probs: ArrayLike, weights: ArrayLike) -> jax.Array:
     A probability under e^FLOOR counts as e^FLOOR, so that a negative weight on 0 stays finite. A
     state to which every listener gives 0 keeps it.
 
-    >>> jnp.exp(blend(jnp.log(jnp.array([[0.8, 0.2], [0.5, 0.5]])), jnp.array([0.5, 0.5]))).round(2)
-    Array([0.67, 0.33], dtype=float32)
+    >>> listeners = np.log([[0.8, 0.2], [0.5, 0.5]])
+    >>> print(np.exp(blend(listeners, np.array([0.5, 0.5]))).round(2))
+    [0.67 0.33]
     """
     log_probs = jnp.asarray(log_probs)
     scores = jnp.einsum("k,k...->...", weights, jnp.maximum(log_probs, FLOOR), precision="highest")

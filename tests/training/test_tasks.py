@@ -50,7 +50,8 @@ def test_an_epoch_has_each_round_once_in_batches_that_change(demo):
     ids=["pure_max", "applied_indep", "applied_correlated", "through_rsa"],
 )
 def test_listeners_learn_the_demo_games(config, demo):
-    config = config.replace(learning_rate=1e-3, epochs=8, averaging=0, width=32)
+    epochs = 2 if config.recursion else 8
+    config = config.replace(learning_rate=1e-3, epochs=epochs, averaging=0, width=32)
     _, task = agent_and_task(config, demo)
 
     @jax.jit
