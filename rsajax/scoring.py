@@ -32,7 +32,7 @@ def quadratic(features: ArrayLike, mu: ArrayLike, sigma: ArrayLike) -> jax.Array
 
 @jax.custom_jvp
 def _form(offsets: jax.Array, sigma: jax.Array) -> jax.Array:
-    return jnp.sum(offsets @ sigma * offsets, axis=-1)
+    return jnp.einsum("...f,...f", offsets @ sigma, offsets)
 
 
 @_form.defjvp

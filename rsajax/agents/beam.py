@@ -10,12 +10,19 @@ from jax import lax
 
 from rsajax.data.tokens import END, PAD, START, UNKNOWN
 
-# From hypotheses' context indices [M], states and last tokens [M], to new states and logits [M, V].
-Step = Callable[[jax.Array, Any, jax.Array], tuple[Any, jax.Array]]
-
 # The K best extensions lie in the K groups of words with the highest peaks, so two small
 # selections a context replace a large one a hypothesis.
 _GROUP = 32
+
+
+class Decoder(NamedTuple):
+    """A model of the next token, for N contexts. Its functions take M rows at a time."""
+
+    initial: Any  # [N, ...]: each context's first state
+    # From context indices and states, the part of a step that is the same whatever the token.
+    prepare: Callable[[jax.Array, Any], Any]
+    # From that and the tokens, the new states and the logits [M, V].
+    step: Callable[[Any, jax.Array], tuple[Any, jax.Array]]
 
 
 class Beams(NamedTuple):
@@ -27,68 +34,73 @@ class _Hypotheses(NamedTuple):
     tokens: jax.Array  # [N, K, T]
     log_probs: jax.Array  # [N, K]
     last: jax.Array  # [N, K]: a live one's last token, and PAD for the others
-    source: jax.Array  # [N, K]: the row of a live one's state
+    source: jax.Array  # [N, K]: the row of a live one's parent
 
 
 class _Expansions(NamedTuple):
     """A row for each live hypothesis, in order."""
 
-    states: Any  # [2, rows, ...]: steps take turns to read one half and write the other
-    logits: jax.Array  # [rows, groups, _GROUP]: -inf where a token may not follow
-    peaks: jax.Array  # [rows, groups]: the highest of each group
+    states: Any  # [rows, ...]
+    logits: jax.Array  # [rows, groups, _GROUP]
+    peaks: jax.Array  # [rows, groups]: the log-probability of each group's best extension
     offset: jax.Array  # [rows]: what turns a logit into the extended hypothesis's log-probability
 
 
-def beam_search(step: Step, initial: Any, *, beam_size: int, max_words: int, tile: int) -> Beams:
-    """The likeliest utterances found from each of N `initial` states, of 1 to `max_words` words.
+def beam_search(decoder: Decoder, *, beam_size: int, max_words: int, tile: int) -> Beams:
+    """The likeliest utterances found for each context, of 1 to `max_words` words.
 
     A hypothesis that has ended keeps its place until better ones push it out. Log-probabilities
     only fall, so once all in the beam have ended, none that it dropped could have won. The live
-    ones go through `step`, `tile` at a time.
+    ones go through the decoder `tile` at a time, and siblings share what it prepares.
     """
-    count = len(jax.tree.leaves(initial)[0])
+    count = len(jax.tree.leaves(decoder.initial)[0])
     rows, context = -(-count * beam_size // tile) * tile, jnp.arange(count)
-    vocabulary_size = jax.eval_shape(step, context, initial, context)[1].shape[-1]
+    opening = decoder.prepare(context, decoder.initial)
+    vocabulary_size = jax.eval_shape(decoder.step, opening, context)[1].shape[-1]
     groups = -(-vocabulary_size // _GROUP)
 
     def advance(carry: tuple) -> tuple:
-        length, beams, expansions = carry
-        live, half = beams.last != PAD, length % 2
-        ban = jnp.where(sayable(vocabulary_size, length, max_words), 0, -jnp.inf)
+        length, beams, expansions, prepared = carry
+        live = beams.last != PAD
+        ban = jnp.where(sayable(groups * _GROUP, length, max_words), 0, -jnp.inf)
 
         def expand(row: jax.Array, slot: jax.Array, done: _Expansions) -> _Expansions:
             last, source, so_far = (
                 x.ravel()[slot] for x in (beams.last, beams.source, beams.log_probs)
             )
-            state = jax.tree.map(lambda states: states[half, source], done.states)
-            state, logits = step(slot // beam_size, state, last)
+            state, logits = decoder.step(_take(prepared, source), last)
             padding = (0, 0), (0, groups * _GROUP - vocabulary_size)
-            grouped = jnp.pad(logits + ban, padding, constant_values=-jnp.inf)
-            grouped = grouped.reshape(tile, groups, _GROUP)
-            return _Expansions(
-                jax.tree.map(
-                    lambda all_, new: _put(all_, new[None], 1 - half, row), done.states, state
-                ),
-                _put(done.logits, grouped, row),
-                _put(done.peaks, grouped.max(axis=-1), row),
-                _put(done.offset, so_far - jax.nn.logsumexp(logits, axis=-1), row),
-            )
+            grouped = jnp.pad(logits, padding, constant_values=-jnp.inf).reshape(tile, groups, -1)
+            peaks = grouped.max(axis=-1)
+            top = peaks.max(axis=-1)
+            offset = so_far - top - jnp.log(jnp.exp(logits - top[:, None]).sum(axis=-1))
+            # The special tokens are all in the first group. The others are banned whole, or not.
+            specials = grouped[:, :1] + ban[:_GROUP]
+            peaks = jnp.hstack([specials.max(axis=-1), peaks[:, 1:] + ban[_GROUP::_GROUP]])
+            done = _put(done, _Expansions(state, grouped, peaks + offset[:, None], offset), row)
+            return done._replace(logits=_put(done.logits, specials, row))
 
         expansions = _in_tiles(live.ravel(), tile, expand, expansions)
-        row = (jnp.cumsum(live) - 1).reshape(live.shape)
+        row = _rank(live)
 
         def select(_: jax.Array, context: jax.Array, beams: _Hypotheses) -> _Hypotheses:
-            old = jax.tree.map(lambda array: array[context], beams)
-            new = _select(old, row[context], expansions, length)
+            new = _select(_take(beams, context), row[context], expansions, length)
             return jax.tree.map(
                 lambda all_, part: all_.at[context].set(part, mode="drop"), beams, new
             )
 
-        return (
-            length + 1,
-            _in_tiles(live.any(axis=1), min(count, -(-tile // 4)), select, beams),
-            expansions,
-        )
+        def prepare(start: jax.Array, slot: jax.Array, done: Any) -> Any:
+            state = _take(expansions.states, row.ravel()[slot])
+            return _put(done, decoder.prepare(slot // beam_size, state), start)
+
+        beams = _in_tiles(live.any(axis=1), min(count, -(-tile // 6)), select, beams)
+        place = context[:, None], jnp.where(beams.last != PAD, beams.source, beam_size)
+        is_parent = jnp.zeros_like(live).at[place].set(True, mode="drop")
+        prepared = _in_tiles(is_parent.ravel(), tile, prepare, prepared)
+        return length + 1, beams._replace(source=_rank(is_parent)[place]), expansions, prepared
+
+    def with_room(array: jax.Array) -> jax.Array:
+        return _put(jnp.zeros((rows, *array.shape[1:]), array.dtype), array, 0)
 
     first = jnp.broadcast_to(jnp.arange(beam_size) == 0, (count, beam_size))
     beams = _Hypotheses(
@@ -97,14 +109,12 @@ def beam_search(step: Step, initial: Any, *, beam_size: int, max_words: int, til
         last=first * jnp.int32(START) + ~first * PAD,
         source=first * context[:, None],
     )
-    states = jax.tree.map(
-        lambda x: _put(jnp.zeros((2, rows, *x.shape[1:]), x.dtype), x[None], 0), initial
-    )
+    states, prepared = jax.tree.map(with_room, (decoder.initial, opening))
     shapes = (rows, groups, _GROUP), (rows, groups), (rows,)
-    _, beams, _ = lax.while_loop(
+    _, beams, *_ = lax.while_loop(
         lambda carry: (carry[0] <= max_words) & jnp.any(carry[1].last != PAD),
         advance,
-        (0, beams, _Expansions(states, *map(jnp.zeros, shapes))),
+        (0, beams, _Expansions(states, *map(jnp.zeros, shapes)), prepared),
     )
     return Beams(beams.tokens, beams.log_probs)
 
@@ -117,25 +127,22 @@ def sayable(vocabulary_size: int, length: jax.Array, max_words: int) -> jax.Arra
 
 def _select(old: _Hypotheses, row: jax.Array, grown: _Expansions, length: jax.Array) -> _Hypotheses:
     """The next beams of some contexts. One that has ended goes on as itself, with PAD added."""
-    count, beam_size = row.shape
-    context, slots = jnp.arange(count)[:, None], jnp.broadcast_to(jnp.arange(beam_size), row.shape)
-
-    def best(parent: jax.Array, logits: jax.Array, holds_pad: Any) -> tuple:
-        live = old.last[context, parent, None] != PAD
-        extended = logits + jnp.where(live, grown.offset[row[context, parent], None], -jnp.inf)
-        ended = jnp.where(holds_pad & ~live, old.log_probs[context, parent, None], -jnp.inf)
-        ended += np.where(np.arange(logits.shape[-1]) == PAD, 0, -np.inf)
-        scores, choice = lax.top_k(jnp.maximum(extended, ended).reshape(count, -1), beam_size)
-        return scores, *jnp.divmod(choice, logits.shape[-1])
-
-    _, parent, group = best(slots, grown.peaks[row], True)
-    logits = grown.logits[row[context, parent], group]
-    log_probs, pick, member = best(parent, logits, group[..., None] == 0)
-    parent = parent[context, pick]
-    word = jnp.where(log_probs > -jnp.inf, group[context, pick] * _GROUP + member, PAD)
+    (count, beam_size), groups = row.shape, grown.peaks.shape[1]
+    context, live = jnp.arange(count)[:, None], old.last != PAD
+    peaks = grown.peaks[row] + jnp.where(live, 0, -jnp.inf)[..., None]
+    peaks, choice = lax.top_k(peaks.reshape(count, -1), beam_size)
+    parent, group = jnp.divmod(choice, groups)
+    offset = jnp.where(peaks > -jnp.inf, grown.offset[row[context, parent]], -jnp.inf)
+    extended = grown.logits[row[context, parent], group] + offset[..., None]
+    ended = jnp.where(live, -jnp.inf, old.log_probs)
+    log_probs, choice = lax.top_k(jnp.hstack([extended.reshape(count, -1), ended]), beam_size)
+    pick, member = jnp.divmod(choice, _GROUP)
+    grows = (pick < beam_size) & (log_probs > -jnp.inf)
+    parent = jnp.where(pick < beam_size, parent[context, pick], choice - beam_size * _GROUP)
+    word = jnp.where(grows, group[context, pick] * _GROUP + member, PAD)
     tokens = old.tokens[context, parent]
     tokens = jnp.where(jnp.arange(tokens.shape[-1]) == length, word[..., None], tokens)
-    return _Hypotheses(tokens, log_probs, jnp.where(word == END, PAD, word), row[context, parent])
+    return _Hypotheses(tokens, log_probs, jnp.where(word == END, PAD, word), parent)
 
 
 def _in_tiles(chosen: jax.Array, tile: int, update: Callable, carry: Any) -> Any:
@@ -148,5 +155,14 @@ def _in_tiles(chosen: jax.Array, tile: int, update: Callable, carry: Any) -> Any
     return lax.fori_loop(0, -(-chosen.sum() // tile), run, carry)
 
 
-def _put(whole: jax.Array, part: jax.Array, *start: Any) -> jax.Array:
-    return lax.dynamic_update_slice(whole, part, (*start, *[0] * (whole.ndim - len(start))))
+def _rank(chosen: jax.Array) -> jax.Array:
+    """Each chosen entry's place among the chosen."""
+    return (jnp.cumsum(chosen) - 1).reshape(chosen.shape)
+
+
+def _take(tree: Any, index: jax.Array) -> Any:
+    return jax.tree.map(lambda array: array[index], tree)
+
+
+def _put(whole: Any, part: Any, start: Any) -> Any:
+    return jax.tree.map(lambda a, b: lax.dynamic_update_slice_in_dim(a, b, start, 0), whole, part)

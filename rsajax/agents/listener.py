@@ -74,8 +74,8 @@ class LiteralListener:
         used, said = np.unique(utterances.index.ravel()[cells], return_inverse=True)
         text, sequence = self.reader.read([utterances.texts[number] for number in used])
         repeats = len(cells) / len(text.length)
-        budget = (2**20 if on_accelerator() else 12000) // colors  # contexts in a query
-        contexts = 1 if len(cells) < 256 else 4 if repeats < 32 else 64
+        budget = (2**20 if on_accelerator() else 36864) // colors  # contexts in a query
+        contexts = 1 if len(cells) < 256 else 4 if repeats < 32 else 64 if repeats < 256 else 256
         contexts = min(contexts, max(1, budget // round_up(0)))
         sequences, members = batches.group(sequence[said], contexts)
         members = np.where(members == NONE, NONE, cells[members])

@@ -38,14 +38,14 @@ def alternatives(
 
 
 def sample(
-    step: beam.Step, initial: Any, key: jax.Array, *, count: int, max_words: int, tile: int
+    model: beam.Decoder, key: jax.Array, *, count: int, max_words: int, tile: int
 ) -> jax.Array:
-    """Tokens [N, count, max_words + 1] from each of N `initial` states: words, END, then PAD.
+    """Tokens [N, count, max_words + 1] for each context: words, END, then PAD.
 
-    A context's samples share their first step. After it, only unfinished ones go through `step`,
+    A context's samples share their first step. After it, only unfinished ones go through the model,
     `tile` at a time.
     """
-    contexts = len(jax.tree.leaves(initial)[0])
+    contexts = len(jax.tree.leaves(model.initial)[0])
     slots = contexts * count
 
     def draw(logits: jax.Array, length: Any, index: Any, times: int) -> jax.Array:
@@ -61,7 +61,7 @@ def sample(
             tokens, states = carry
             slot = lax.dynamic_slice_in_dim(live, index * tile, tile)
             state = jax.tree.map(lambda whole: whole[slot], states)
-            state, logits = step(slot // count, state, last[slot])
+            state, logits = model.step(model.prepare(slot // count, state), last[slot])
             return (
                 tokens.at[length, slot].set(draw(logits, length, index, 1)[:, 0], mode="drop"),
                 jax.tree.map(lambda old, new: old.at[slot].set(new, mode="drop"), states, state),
@@ -69,7 +69,8 @@ def sample(
 
         return lax.fori_loop(0, -(-unfinished.sum() // tile), extend_tile, carry)
 
-    states, logits = step(jnp.arange(contexts), initial, jnp.full(contexts, START))
+    opening = model.prepare(jnp.arange(contexts), model.initial)
+    states, logits = model.step(opening, jnp.full(contexts, START))
     tokens = jnp.full((max_words + 1, slots), PAD).at[0].set(draw(logits, 0, 0, count).ravel())
     states = jax.tree.map(lambda state: jnp.repeat(state, count, axis=0), states)
     tokens, _ = lax.fori_loop(1, max_words + 1, extend, (tokens, states))
@@ -104,6 +105,6 @@ def _sample(
     seeds: jax.Array,
 ) -> jax.Array:
     network, count, tile = options
-    step, initial = decoder(network, params, features, present)
+    model = decoder(network, params, features, present)
     key = jax.random.key(seeds[0])
-    return sample(step, initial, key, count=count, max_words=MAX_WORDS, tile=tile)
+    return sample(model, key, count=count, max_words=MAX_WORDS, tile=tile)

@@ -65,7 +65,7 @@ class LiteralSpeaker:
 
     def describe(self, rounds: Rounds, *, beam_size: int) -> Descriptions:
         """The likeliest utterances for each round's target, [N, K]."""
-        slots, tile = (2**18, 2**14) if on_accelerator() else (2**12, 64)
+        slots, tile = (2**18, 2**14) if on_accelerator() else (2**12, 48)
 
         def search(features: np.ndarray, present: np.ndarray) -> beam.Beams:
             options = (
@@ -153,17 +153,14 @@ def by_color(rounds: Rounds, values: np.ndarray, absent: float = -np.inf) -> np.
     return table
 
 
-def decoder(
-    network: Speaker, params: Any, features: jax.Array, present: jax.Array
-) -> tuple[beam.Step, Any]:
-    """The step function and initial states that decoding takes."""
+def decoder(network: Speaker, params: Any, features: jax.Array, present: jax.Array) -> beam.Decoder:
     apply: Any = functools.partial(network.apply, {"params": params})
     colors, words = apply(features, present, method="condition"), apply(method="word_inputs")
-
-    def step(context: jax.Array, state: Any, token: jax.Array) -> tuple[Any, jax.Array]:
-        return apply(colors[context] + words[token], state, method="step")
-
-    return step, (jnp.zeros((len(features), network.config.width)),) * 2
+    return beam.Decoder(
+        initial=(jnp.zeros((len(features), network.config.width)),) * 2,
+        prepare=lambda context, state: apply(colors[context], state, method="prepare"),
+        step=lambda prepared, token: apply(words[token], prepared, method="step"),
+    )
 
 
 @inference
@@ -171,8 +168,8 @@ def _search(
     options: tuple[Speaker, int, int], params: Any, features: jax.Array, present: jax.Array
 ) -> beam.Beams:
     network, beam_size, tile = options
-    step, initial = decoder(network, params, features, present)
-    return beam.beam_search(step, initial, beam_size=beam_size, max_words=MAX_WORDS, tile=tile)
+    model = decoder(network, params, features, present)
+    return beam.beam_search(model, beam_size=beam_size, max_words=MAX_WORDS, tile=tile)
 
 
 @inference

@@ -10,7 +10,7 @@ _SPEAKER = SpeakerConfig(epochs=10)
 _BASE = ListenerConfig(epochs=40, optimizer="adamw", dropout=0.5, averaging=0.995)
 # From the identity every marginal starts near zero, where the pure rule has no gradient.
 _PURE = _BASE.replace(semantics="pure", learning_rate=4e-4, sigma_start=0.02, epochs=60)
-_APPLIED = _PURE.replace(semantics="applied", epochs=150, weight_decay=0)
+_APPLIED = _PURE.replace(semantics="applied", epochs=90, weight_decay=0, embedding_start=0.4)
 
 _COMPARING = ListenerConfig(optimizer="adamw", labels="agreed", comparison=True, recombination=0.1)
 _RECURRENT = _COMPARING.replace(

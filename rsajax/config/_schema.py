@@ -111,6 +111,9 @@ class ListenerConfig(NetworkConfig):
         "independent", "Of truth values, if pure or applied.", "independent", "max", "similarity"
     )
     sigma_start: float = _setting(1.0, "Σ starts at this times the identity.", within=(0, 100))
+    embedding_start: float = _setting(
+        0.1, "The standard deviation of the first word embeddings.", within=(0.001, 100)
+    )
     labels: str = _setting(
         "target", "Learn the target, the click, or where they agree.", "target", "choice", "agreed"
     )

@@ -1,8 +1,9 @@
 """Utterances packed into batches of one shape, with almost no padding.
 
-A batch is a flat array of rows, a token each. Its utterances lie end to end in a few lanes, and
-the rows go step by step, busiest lane first. A recurrent network thus finds each step's rows side
-by side, and a long utterance adds steps to its own batch alone.
+A batch is a flat array of rows, a token each. The utterances' first tokens come first, since they
+wait for nothing. What remains of the utterances lies end to end in a few lanes, and those rows go
+step by step, busiest lane first. A recurrent network thus finds each step's rows side by side, and
+a long utterance adds steps to its own batch alone.
 """
 
 import dataclasses
@@ -25,9 +26,13 @@ class Layout:
     owner: Array  # [R]: the utterance that each row belongs to
     position: Array  # [R]: the row's place in that utterance, or -1 for padding
     last: Array  # [B]: the row of each utterance's last token
-    offsets: Array  # [R + 1]: the first row of each step
+    offsets: Array  # [R - B + 1]: where each step starts, among the later rows
     steps: Array  # []
     lanes: int = dataclasses.field(metadata={"static": True})
+
+    def split(self, rows: Array) -> tuple[Array, Array]:
+        """The first rows [B, ...] and the later ones [R - B, ...]."""
+        return rows[: len(self.last)], rows[len(self.last) :]
 
 
 @jax.tree_util.register_dataclass
@@ -88,16 +93,16 @@ def pack(
     `enlarge` may round up the numbers of slots and rows, so that a compiled program can be reused.
     """
     count = -(-len(lengths) // size)
-    batch, _ = _balance(lengths, count)
+    batch, _ = _balance(np.maximum(lengths - 1, 1), count)
     sizes = np.bincount(batch, minlength=count)
     members = np.split(np.argsort(batch, kind="stable"), np.cumsum(sizes)[:-1])
     slots = enlarge(int(sizes.max()))
     # The last step reads a whole set of lanes, however few are busy.
-    rows = enlarge(int(np.bincount(batch, lengths).max()) + lanes)
+    later = enlarge(int(np.bincount(batch, lengths - 1).max()) + lanes)
     # The smallest shape has room for sentences, so that it serves any few rounds.
-    rows = max(rows, 6 * enlarge(0))
+    later = max(later, 5 * enlarge(0))
     batches = [
-        Batch(_padded(examples, slots, -1), _lay_out(lengths[examples], slots, rows, lanes))
+        Batch(_padded(examples, slots, -1), _lay_out(lengths[examples], slots, later, lanes))
         for examples in members
     ]
     return jax.tree.map(lambda *arrays: np.stack(arrays), *batches)
@@ -129,23 +134,21 @@ def _balance(sizes: np.ndarray, bins: int) -> tuple[np.ndarray, np.ndarray]:
     return chosen, under
 
 
-def _lay_out(lengths: np.ndarray, slots: int, rows: int, lanes: int) -> Layout:
-    lane, first_step = _balance(lengths, lanes)
-    load = np.bincount(lane, lengths, lanes)
-    rank = np.argsort(np.argsort(-load, kind="stable"))
-    owner, position = np.repeat(np.arange(len(lengths)), lengths), _count_within(lengths)
-    step = first_step[owner] + position
+def _lay_out(lengths: np.ndarray, slots: int, later: int, lanes: int) -> Layout:
+    rest = lengths - 1
+    lane, first_step = _balance(rest, lanes)
+    rank = np.argsort(np.argsort(-np.bincount(lane, rest, lanes), kind="stable"))
+    owner, place = np.repeat(np.arange(len(rest)), rest), _count_within(rest)
+    step = first_step[owner] + place
     offsets = np.concatenate([[0], np.cumsum(np.bincount(step))])
-    row = offsets[step] + rank[lane[owner]]
-    in_row_order = np.argsort(row)
-    return Layout(
-        owner=_padded(owner[in_row_order], rows, 0),
-        position=_padded(position[in_row_order], rows, -1),
-        last=_padded(row[np.cumsum(lengths) - 1], slots, 0),
-        offsets=_padded(offsets, rows + 1, len(row)),
-        steps=np.int32(len(offsets) - 1),
-        lanes=lanes,
-    )
+    row = slots + offsets[step] + rank[lane[owner]]
+    owners = _padded(np.arange(len(rest)), slots + later, 0)
+    positions = _padded(np.zeros(len(rest)), slots + later, -1)
+    last = _padded(np.arange(len(rest)), slots, 0)
+    owners[row], positions[row] = owner, place + 1
+    np.maximum.at(last, owner, row)
+    steps = np.int32(len(offsets) - 1)
+    return Layout(owners, positions, last, _padded(offsets, later + 1, len(row)), steps, lanes)
 
 
 def _count_within(counts: np.ndarray) -> np.ndarray:

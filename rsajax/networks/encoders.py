@@ -22,22 +22,24 @@ class RecurrentEncoder(nn.Module):
 
     @nn.compact
     def __call__(self, tokens: jax.Array, layout: Layout, dropout: ArrayLike | None) -> jax.Array:
-        width = self.config.width
-        embed = nn.Embed(
-            self.vocabulary_size, width, embedding_init=nn.initializers.normal(0.1), name="embed"
-        )
-        gates = dense(4 * width, name="word_gates")
-        if self.config.ngrams:
+        width, spread = self.config.width, self.config.embedding_start
+        init = nn.initializers.normal(spread)
+        embed = nn.Embed(self.vocabulary_size, width, embedding_init=init, name="embed")
+        # Larger embeddings get smaller weights, which keeps the gates from starting saturated.
+        gates = dense(4 * width, scale=(0.1 / spread) ** 0.5, name="word_gates")
+
+        def to_gates(tokens: jax.Array) -> jax.Array:
+            if not self.config.ngrams:
+                return project(self, embed, gates, tokens, dropout)
             ngrams = tokens[:, 1:]
             known = ngrams[..., None] != PAD
             spelling = (embed(ngrams) * known).sum(1) / jnp.sqrt(known.sum(1).clip(1))
-            inputs = gates(drop(self, embed(tokens[:, 0]) + spelling, dropout))
-        else:
-            inputs = project(self, embed, gates, tokens, dropout)
+            return gates(drop(self, embed(tokens[:, 0]) + spelling, dropout))
+
         lstm = LSTM(width, name="lstm")
         # Every utterance opens with START, so the state after it is worked out once.
         opened = lstm.step(gates(embed.embedding[START]), (jnp.zeros(width), jnp.zeros(width)))
-        return lstm(inputs, layout, opened)[layout.last]
+        return lstm(*map(to_gates, layout.split(tokens)), layout, opened)[layout.last]
 
 
 class PretrainedEncoder(nn.Module):

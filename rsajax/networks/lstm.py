@@ -28,16 +28,28 @@ class LSTM(nn.Module):
         self.kernel = self.param("kernel", uniform_init(), (self.width, 4 * self.width))
 
     def __call__(
-        self, inputs: jax.Array, layout: Layout, initial: State | None = None
+        self, first: jax.Array, later: jax.Array, layout: Layout, initial: State | None = None
     ) -> jax.Array:
-        """The hidden state after each row, [R, H]. Utterances start from `initial`, or zeros."""
-        zeros = jnp.zeros((layout.lanes, self.width), inputs.dtype)
-        hidden, cell = initial or (0, 0)
-        return _unroll(self.kernel, inputs, (zeros + hidden, zeros + cell), layout)
+        """The hidden state after each row, [R, H], from the two parts of `layout.split`.
+
+        All utterances start from `initial`, or zeros, so their first step shares one product.
+        """
+        hidden, cell = self.step(first, initial or (jnp.zeros(self.width),) * 2)
+        _, owner = layout.split(layout.owner)
+        outputs = _unroll(self.kernel, later, (hidden[owner], cell[owner]), layout)
+        return jnp.concatenate([hidden, outputs])
 
     def step(self, inputs: jax.Array, state: State) -> State:
+        return self.resume(inputs, self.recur(state))
+
+    def recur(self, state: State) -> State:
+        """The half of a step that needs no input: what the state adds to the gates, and the cell."""
         hidden, cell = state
-        return _update(_squash(inputs + hidden @ self.kernel), cell)
+        return hidden @ self.kernel, cell
+
+    def resume(self, inputs: jax.Array, recurred: State) -> State:
+        gates, cell = recurred
+        return _update(_squash(inputs + gates), cell)
 
 
 def _slopes(gates: jax.Array) -> np.ndarray:
@@ -60,7 +72,7 @@ class _Window(NamedTuple):
 
     start: jax.Array
     busy: jax.Array  # [lanes, 1]
-    continues: jax.Array  # [lanes, 1]: false where an utterance starts
+    continues: jax.Array  # [lanes, 1]: false at an utterance's second token
 
     @classmethod
     def at(cls, layout: Layout, step: jax.Array) -> Self:
@@ -68,14 +80,17 @@ class _Window(NamedTuple):
         offsets = layout.offsets.astype(jnp.uint32)
         start, stop = lax.dynamic_slice_in_dim(offsets, step.astype(jnp.uint32), 2)
         busy = jnp.arange(layout.lanes, dtype=jnp.uint32) < stop - start
-        position = lax.dynamic_slice_in_dim(layout.position, start, layout.lanes)
-        return cls(start, busy[:, None], position[:, None] > 0)
+        position = lax.dynamic_slice_in_dim(layout.position, len(layout.last) + start, layout.lanes)
+        return cls(start, busy[:, None], position[:, None] > 1)
 
     def read(self, rows: jax.Array) -> jax.Array:
         return lax.dynamic_slice_in_dim(rows, self.start, len(self.busy))
 
     def write(self, rows: jax.Array, update: jax.Array) -> jax.Array:
         return lax.dynamic_update_slice_in_dim(rows, update, self.start, axis=0)
+
+    def add(self, rows: jax.Array, update: jax.Array) -> jax.Array:
+        return self.write(rows, self.read(rows) + update)
 
     def choose(self, going_on: Any, starting: Any) -> State:
         return jax.tree.map(functools.partial(jnp.where, self.continues), going_on, starting)
@@ -90,7 +105,7 @@ def _forward(kernel: jax.Array, inputs: jax.Array, initial: State, layout: Layou
     def advance(step: jax.Array, carry: tuple) -> tuple:
         state, history = carry
         window = _Window.at(layout, step)
-        hidden, cell = window.choose(state, initial)
+        hidden, cell = window.choose(state, jax.tree.map(window.read, initial))
         gates = _squash(window.read(inputs) + hidden @ kernel)
         state = _update(gates, cell)
         # Idle lanes spill into the next step's rows, which that step then overwrites.
@@ -98,7 +113,7 @@ def _forward(kernel: jax.Array, inputs: jax.Array, initial: State, layout: Layou
         return state, jax.tree.map(window.write, history, record)
 
     rows = jnp.zeros((len(inputs), len(kernel)), inputs.dtype)
-    start = initial, (rows, jnp.zeros_like(inputs), rows, rows, rows)
+    start = (rows[: layout.lanes],) * 2, (rows, jnp.zeros_like(inputs), rows, rows, rows)
     _, (outputs, *history) = lax.fori_loop(0, layout.steps, advance, start)
     return outputs, (kernel, layout, *history)
 
@@ -119,12 +134,12 @@ def _backward(saved: tuple, d_outputs: jax.Array) -> tuple[jax.Array, jax.Array,
         d_gates = [d_cell * candidate, d_cell * before, d_cell * (1 + admit), d_hidden * after]
         d_step = jnp.concatenate(d_gates, axis=-1) * (1 - gates**2) * _slopes(gates)
         # Idle lanes have no gradient, so adding leaves the later step's rows as they are.
-        d_inputs = window.write(d_inputs, window.read(d_inputs) + d_step)
+        d_inputs = window.add(d_inputs, d_step)
         d_state = d_step @ transposed, d_cell * (1 + keep)
-        d_initial = window.choose(d_initial, jax.tree.map(jnp.add, d_initial, d_state))
+        d_initial = jax.tree.map(window.add, d_initial, window.choose(zeros, d_state))
         return window.choose(d_state, zeros), d_inputs, d_initial
 
-    start = zeros, jnp.zeros_like(all_gates), zeros
+    start = zeros, jnp.zeros_like(all_gates), (jnp.zeros_like(d_outputs),) * 2
     _, d_inputs, d_initial = lax.fori_loop(0, layout.steps, retreat, start)
     return hidden_before.T @ d_inputs, d_inputs, d_initial, None
 

@@ -1,5 +1,7 @@
 """The literal speaker: an LSTM language model conditioned on the colors."""
 
+import functools
+
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
@@ -78,8 +80,12 @@ class Speaker(nn.Module):
         dropout: ArrayLike | None = None,
     ) -> jax.Array:
         """Logits [R, V] of the token after each of `tokens` [R], given features [B, S, F]."""
-        words = project(self, self.embed, self.word_gates, tokens, dropout)
-        hidden = self.lstm(words + self.condition(features, present)[layout.owner], layout)
+        (first, later), (_, owner) = layout.split(tokens), layout.split(layout.owner)
+        words = functools.partial(project, self, self.embed, self.word_gates, rate=dropout)
+        colors = self.condition(features, present)
+        # Every first token is START, and only dropout tells one from another.
+        opening = words(first[:1] if dropout is None else first)
+        hidden = self.lstm(opening + colors, words(later) + colors[owner], layout)
         return self._logits(drop(self, hidden, dropout))
 
     def condition(self, features: jax.Array, present: jax.Array) -> jax.Array:
@@ -90,9 +96,13 @@ class Speaker(nn.Module):
         """Every word's input to the gates, [V, 4H]."""
         return self.word_gates(self.embed.embedding)
 
-    def step(self, inputs: jax.Array, state: State) -> tuple[State, jax.Array]:
-        """One step of decoding, from the sum of the colors' and the last word's inputs."""
-        state = self.lstm.step(inputs, state)
+    def prepare(self, condition: jax.Array, state: State) -> State:
+        """The part of a step of decoding that comes before the word."""
+        gates, cell = self.lstm.recur(state)
+        return gates + condition, cell
+
+    def step(self, word_input: jax.Array, prepared: State) -> tuple[State, jax.Array]:
+        state = self.lstm.resume(word_input, prepared)
         return state, self._logits(state[0])
 
     def _logits(self, hidden: jax.Array) -> jax.Array:

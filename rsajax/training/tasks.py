@@ -148,7 +148,7 @@ class SpeakerTask(_RoundsTask):
 
 def _plan(text: Text, batch_size: int, fewest_steps: int) -> Batch:
     size = min(batch_size, max(4, len(text.length) // fewest_steps))
-    lanes = max(1, size // (4 if on_accelerator() else 7))
+    lanes = max(1, size // (4 if on_accelerator() else 10))
     return batches.pack(text.length, size=size, lanes=lanes)
 
 

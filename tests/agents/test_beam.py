@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from rsajax.agents.beam import beam_search
+from rsajax.agents.beam import Decoder, beam_search
 from rsajax.data.tokens import END, PAD, START
 
 WORDS, MAX_WORDS, CONTEXTS = (4, 5, 6), 3, 5
@@ -15,11 +15,12 @@ LOG_PROBS = np.asarray(jax.nn.log_softmax(LOGITS))
 
 
 def search(beam_size, tile):
-    def step(context, previous, token):
-        return token, jnp.asarray(LOGITS)[context, previous, token]
-
-    initial = jnp.full(CONTEXTS, PAD, jnp.int32)
-    tokens, scores = beam_search(step, initial, beam_size=beam_size, max_words=MAX_WORDS, tile=tile)
+    decoder = Decoder(
+        initial=jnp.full(CONTEXTS, PAD, jnp.int32),
+        prepare=lambda context, previous: jnp.asarray(LOGITS)[context, previous],
+        step=lambda logits, token: (token, logits[jnp.arange(len(token)), token]),
+    )
+    tokens, scores = beam_search(decoder, beam_size=beam_size, max_words=MAX_WORDS, tile=tile)
     return [
         {tuple(t for t in row if t != PAD): s for row, s in zip(*beam, strict=True) if s > -np.inf}
         for beam in zip(tokens.tolist(), scores.tolist(), strict=True)

@@ -6,6 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from rsajax.agents import sampling
+from rsajax.agents.beam import Decoder
 from rsajax.data.rounds import from_lists
 from rsajax.data.tokens import END, PAD, START, UNKNOWN
 
@@ -30,13 +31,13 @@ def exact(context):
 
 
 def test_samples_have_the_speakers_distribution_over_what_is_sayable():
-    def step(context, previous, token):
-        return token, jnp.asarray(LOGITS)[context, previous, token]
-
-    options = {"count": COUNT, "max_words": MAX_WORDS, "tile": 3000}
-    tokens = jax.jit(lambda key: sampling.sample(step, jnp.full(2, PAD), key, **options))(
-        jax.random.key(0)
+    model = Decoder(
+        initial=jnp.full(2, PAD),
+        prepare=lambda context, previous: jnp.asarray(LOGITS)[context, previous],
+        step=lambda logits, token: (token, logits[jnp.arange(len(token)), token]),
     )
+    options = {"count": COUNT, "max_words": MAX_WORDS, "tile": 3000}
+    tokens = jax.jit(lambda key: sampling.sample(model, key, **options))(jax.random.key(0))
     for context, rows in enumerate(tokens.tolist()):
         counts, chances = collections.Counter(map(tuple, rows)), exact(context)
         assert counts.keys() <= chances.keys()

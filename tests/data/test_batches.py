@@ -17,12 +17,14 @@ def test_every_token_is_packed_once_and_follows_its_predecessor_in_a_lane(length
     for batch in batches.pack(text.length, size=size, lanes=lanes):
         layout, tokens = batch.layout, text.rows(batch)
         seen += tokens[layout.position >= 0].tolist()
-        steps = np.split(tokens, layout.offsets[1 : layout.steps + 1])[:-1]
-        assert max(map(len, steps)) <= lanes
+        first, later = layout.split(tokens)
+        steps = np.split(later, layout.offsets[1 : layout.steps + 1])[:-1]
+        assert all(len(step) <= lanes for step in steps)
         for before, after in itertools.pairwise(steps):
-            continues = after % 100 > 0
+            continues = after % 100 > 1
             assert (before[: len(after)][continues] == after[continues] - 1).all()
         real = batch.example[batch.example >= 0]
+        assert (first[: len(real)] == 100 * real).all()
         assert (tokens[layout.last[: len(real)]] == 100 * real + text.length[real] - 1).all()
     assert sorted(seen) == text.flat.tolist()
 

@@ -28,7 +28,7 @@ def test_packed_lstm_equals_flax_cell_in_values_and_gradients(lanes):
 
         gates = inputs[rows] @ joined("i", "kernel") + joined("h", "bias")
         states = LSTM(WIDTH).apply(
-            {"params": {"kernel": joined("h", "kernel")}}, gates, batch.layout
+            {"params": {"kernel": joined("h", "kernel")}}, *batch.layout.split(gates), batch.layout
         )
         return jnp.zeros(probe.shape).at[rows].add(states * (batch.layout.position >= 0)[:, None])
 
