@@ -22,6 +22,7 @@ from rsajax.networks.speaker import Speaker
 # A small corpus takes smaller batches, so that an epoch still has about this many steps.
 _LISTENER_STEPS, _SPEAKER_STEPS = 32, 100
 _RECURSION_UTTERANCES = 32
+_STUCK_SHARE = 0.9
 
 
 class _RoundsTask(struct.PyTreeNode):
@@ -95,7 +96,10 @@ class ListenerTask(_RoundsTask):
             losses = metrics.surprisal(rsa.recurse(table, alpha=config.recursion)[:, 0])
         if config.recombination:
             losses += config.recombination * metrics.surprisal(log_probs[:, -1])
-        return jnp.mean(losses, where=real)
+        loss = jnp.mean(losses, where=real)
+        if config.semantics == "fuzzy":
+            return loss
+        return loss + _rescue(judgment.scores[:, 0], self.present[batch.example] & real[:, None])
 
     def check(self, params: Any) -> tuple[jax.Array, jax.Array]:
         queries, cells, *view = self.dev
@@ -144,6 +148,15 @@ class SpeakerTask(_RoundsTask):
 
     def _script(self, batch: Batch) -> Script:
         return Script.of(batch, self.text, self.features, self.present)
+
+
+def _rescue(scores: jax.Array, present: jax.Array) -> jax.Array:
+    """A loss that lowers the scores if nearly all are positive, and is otherwise zero.
+
+    The clamp gives a positive score no gradient, so such a listener would stay at chance for good.
+    """
+    stuck = jnp.mean(scores > 0, where=present) > _STUCK_SHARE
+    return stuck * jnp.mean(jax.nn.relu(scores), where=present)
 
 
 def _plan(text: Text, batch_size: int, fewest_steps: int) -> Batch:

@@ -2,9 +2,11 @@ import dataclasses
 import functools
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 
+from rsajax import scoring
 from rsajax.agents import listener as listening
 from rsajax.agents import speaker as speaking
 from rsajax.agents.dyad import _reason
@@ -54,7 +56,10 @@ def test_listeners_learn_the_demo_games(config, demo):
     config = config.replace(learning_rate=1e-3, epochs=epochs, averaging=0, width=32)
     _, task = agent_and_task(config, demo)
 
-    @jax.jit
+    # Comparing colors is slow enough to repay the optimizing that the tests otherwise skip.
+    options = {"xla_backend_optimization_level": 2} if config.comparison else {}
+
+    @functools.partial(jax.jit, compiler_options=options)
     def accuracy(task):
         def epoch(number, state):
             return steps.train(
@@ -65,6 +70,20 @@ def test_listeners_learn_the_demo_games(config, demo):
         return task.check(jax.lax.fori_loop(0, config.epochs, epoch, state).params)[1]
 
     assert accuracy(task) > 0.55
+
+
+def test_a_clamped_listener_whose_scores_are_all_positive_is_led_back(demo):
+    _, task = agent_and_task(ListenerConfig(semantics="clamped", width=8), demo)
+    key = jax.random.key(0)
+
+    @jax.jit
+    def slope_of_sigma(task):
+        params = task.init(key)
+        diagonal = jax.vmap(lambda unit: scoring.from_triangle(unit, 54).trace())(jnp.eye(1485))
+        params["sigma"]["bias"] = -2 * diagonal  # Σ is now minus the identity
+        return jax.grad(task.loss)(params, task.plan[0], key, None)["sigma"]["bias"] @ diagonal
+
+    assert slope_of_sigma(task) < -1
 
 
 @pytest.mark.parametrize("platform", ["tpu", "cuda"])
