@@ -1,6 +1,6 @@
 """Times what a user waits for, against a finished run, and prints a Markdown table.
 
-    python benchmarks/interfaces.py WORKDIR
+    python benchmarks/interfaces.py WORKDIR [--training]
 
 A command's time is that of its whole process. Python calls are timed after a first call, on new
 colors and on utterances of 1 to 40 words, so any compiling for a new shape shows as the slowest.
@@ -9,6 +9,7 @@ colors and on utterances of 1 to 40 words, so any compiling for a new shape show
 import argparse
 import functools
 import logging
+import os
 import statistics
 import subprocess
 import sys
@@ -93,14 +94,44 @@ def time_calls(workdir: Path) -> None:
         report(f"{name}, {BATCH:,} rounds", [seconds(call, *batch)])
 
 
+def time_training() -> None:
+    """Each way to train starts with an empty cache, and then trains again in a new folder."""
+    call = "rsajax.train(data='demo', seeds=2)"
+    ways = {
+        "`rsajax train`": [LAUNCH / "train.py", "--data=demo", "--seeds=2"],
+        "`rsajax.train`": ["-c", f"import rsajax; {call}"],
+        "`rsajax.train`, after `set_up_jax`": ["-c", f"import rsajax; rsajax.set_up_jax(); {call}"],
+    }
+    for name, arguments in ways.items():
+        with tempfile.TemporaryDirectory() as cache:
+            report(f"{name}, first time", [seconds(run_python, arguments, cache)])
+            report(f"{name}, again", [seconds(run_python, arguments, cache)])
+    with tempfile.TemporaryDirectory() as cache:
+        for notebook in sorted(LAUNCH.parent.glob("notebooks/*.ipynb")):
+            program = (
+                "import nbclient, nbformat, sys; nbclient.execute(nbformat.read(sys.argv[1], 4))"
+            )
+            report(notebook.name, [seconds(run_python, ["-c", program, notebook], cache)])
+
+
+def run_python(arguments: list, cache: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        options = {"cwd": scratch, "env": os.environ | {"RSAJAX_CACHE_DIR": cache}}
+        subprocess.run([sys.executable, *arguments], check=True, capture_output=True, **options)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("workdir", type=Path, help="the folder of a finished run")
-    workdir = parser.parse_args().workdir.resolve()
+    parser.add_argument("--training", action="store_true", help="also the demo and the notebooks")
+    args = parser.parse_args()
+    workdir = args.workdir.resolve()
     logging.getLogger("rsajax").setLevel(logging.ERROR)
     print("| What | Calls | Median | Slowest | Target |\n|---|--:|--:|--:|---|")
     time_commands(workdir)
     time_calls(workdir)
+    if args.training:
+        time_training()
 
 
 if __name__ == "__main__":

@@ -13,8 +13,6 @@ import jax.numpy as jnp
 import numpy as np
 from jax.typing import ArrayLike
 
-NUM_FOURIER = 54
-
 _Colors = TypeVar("_Colors", jax.Array, np.ndarray)
 _FREQUENCIES = np.array(list(itertools.product(range(3), repeat=3)), np.float32)
 _SRGB_TO_XYZ = np.array(

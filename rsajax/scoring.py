@@ -32,7 +32,7 @@ def quadratic(features: ArrayLike, mu: ArrayLike, sigma: ArrayLike) -> jax.Array
 
 @jax.custom_jvp
 def _form(offsets: jax.Array, sigma: jax.Array) -> jax.Array:
-    return jnp.einsum("...f,...f", offsets @ sigma, offsets)
+    return jnp.einsum("...f,...f", offsets @ sigma, offsets, precision="highest")
 
 
 @_form.defjvp

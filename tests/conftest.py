@@ -7,6 +7,7 @@ import jax
 import pytest
 
 import rsajax
+from rsajax.cli import runtime
 from rsajax.data import corpora
 
 # The tests' programs are tiny, so optimizing them costs more time than it saves.
@@ -24,7 +25,7 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RSAJAX_CACHE_DIR", str(cache))
         patch.setenv("MPLBACKEND", "agg")
-        jax.config.update("jax_compilation_cache_dir", str(cache / "tests"))
+        jax.config.update("jax_compilation_cache_dir", str(runtime.compilation_cache()))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
         yield
 

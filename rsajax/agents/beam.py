@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import lax
 
 from rsajax.data.tokens import END, PAD, START, UNKNOWN
@@ -27,14 +26,14 @@ class Decoder(NamedTuple):
 
 class Beams(NamedTuple):
     tokens: jax.Array  # [N, K, T]: words, then END, then PAD; best first
-    log_probs: jax.Array  # [N, K]: -inf where there are fewer than K utterances
+    log_probs: jax.Array  # [N, K]: -inf, with any tokens, past the last utterance
 
 
 class _Hypotheses(NamedTuple):
     tokens: jax.Array  # [N, K, T]
     log_probs: jax.Array  # [N, K]
     last: jax.Array  # [N, K]: a live one's last token, and PAD for the others
-    source: jax.Array  # [N, K]: the row of a live one's parent
+    source: jax.Array  # [N, K]: a live one's parent: its place in the beam, then among the prepared
 
 
 class _Expansions(NamedTuple):

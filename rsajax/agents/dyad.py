@@ -2,12 +2,13 @@
 
 import dataclasses
 from collections.abc import Mapping
+from typing import Any
 
 import jax
 import numpy as np
 
 from rsajax import rsa
-from rsajax.agents import blends
+from rsajax.agents import blends, partner
 from rsajax.agents.listener import LiteralListener, consensus
 from rsajax.agents.shapes import in_chunks, inference
 from rsajax.agents.speaker import LiteralSpeaker, by_color, each_as_target
@@ -26,6 +27,8 @@ class Dyad:
     config: Config
     listeners: tuple[LiteralListener, ...]
     speaker: LiteralSpeaker
+    game_memory: Any = None  # the weights that `partner.hear` takes
+    blend_weights: np.ndarray | None = None  # once they are fitted
 
     def literal(self, utterances: Utterances, rounds: Rounds) -> np.ndarray:
         """L0 of utterances [N, ...]."""
@@ -72,7 +75,7 @@ class Dyad:
         return options[np.arange(len(rounds)), utility.argmax(axis=1)].tolist()
 
     def predict(self, rounds: Rounds, alternatives: Utterances) -> dict[str, np.ndarray]:
-        """`l0`, `l2`, the first listener's raw `scores`, and what else a blend needs."""
+        """`l0`, `l2`, the first listener's raw `scores`, and any `blend` with its ingredients."""
         heard = Utterances.of(rounds.utterances)
         judgments = [listener.hear(heard, rounds) for listener in self.listeners]
         members = [judgment.log_probs for judgment in judgments]
@@ -84,16 +87,22 @@ class Dyad:
         }
         if self.config.blend:
             predictions |= {"l1": self.inverted(rounds), "members": np.stack(members)}
+        if self.blend_weights is not None:
+            blend = blends.blend(ingredients(predictions), self.blend_weights)
+            predictions["blend"] = np.asarray(blend)
+        return predictions
+
+    def play(self, rounds: Rounds, heard: np.ndarray, said: Utterances) -> dict[str, np.ndarray]:
+        """`joint`, which is L0 of what the speaker `said`, and any `game`, from L0 of people."""
+        predictions = {"joint": self.literal(said, rounds)}
+        if self.game_memory is not None:
+            predictions["game"] = partner.hear(self.game_memory, rounds, heard)
         return predictions
 
 
 def ingredients(predictions: Mapping[str, np.ndarray]) -> np.ndarray:
     """What the blend weighs, [K, N, S]: each kind of literal listener, then L1 and L2."""
     return np.stack([*predictions["members"], predictions["l1"], predictions["l2"]])
-
-
-def blended(predictions: Mapping[str, np.ndarray], weights: np.ndarray) -> np.ndarray:
-    return np.asarray(blends.blend(ingredients(predictions), weights))
 
 
 def reason(table: np.ndarray, alpha: float, depth: int = 1) -> np.ndarray:

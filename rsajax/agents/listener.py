@@ -74,9 +74,10 @@ class LiteralListener:
         used, said = np.unique(utterances.index.ravel()[cells], return_inverse=True)
         text, sequence = self.reader.read([utterances.texts[number] for number in used])
         repeats = len(cells) / len(text.length)
-        budget = (2**20 if on_accelerator() else 36864) // colors  # contexts in a query
+        budget = (2**20 if on_accelerator() else 36864) // self._cost(colors)  # contexts in a query
+        budget = max(budget, round_up(0))
         contexts = 1 if len(cells) < 256 else 4 if repeats < 32 else 64 if repeats < 256 else 256
-        contexts = min(contexts, max(1, budget // round_up(0)))
+        contexts = min(contexts, budget // round_up(0))
         sequences, members = batches.group(sequence[said], contexts)
         members = np.where(members == NONE, NONE, cells[members])
         text = text[sequences]
@@ -86,6 +87,11 @@ class LiteralListener:
         for batch in batches.pack(text.length, size=size, lanes=lanes, enlarge=enlarge):
             cell = np.where(batch.example[:, None] == NONE, NONE, members[batch.example])
             yield Query(text.rows(batch), batch.layout, cell // utterances.index[0].size), cell
+
+    def _cost(self, colors: int) -> int:
+        """The memory that a context takes, in units of one color's features."""
+        pairs = colors**2 if self.config.comparison else colors
+        return pairs + (colors * 2**colors // 32 if self.config.correlation == "similarity" else 0)
 
 
 def consensus(log_probs: Array) -> jax.Array:

@@ -17,7 +17,7 @@ from rsajax.agents.utterances import NONE, Utterances
 from rsajax.config import SpeakerConfig
 from rsajax.data import batches
 from rsajax.data.batches import Array, Batch, Layout, Text
-from rsajax.data.rounds import Rounds
+from rsajax.data.rounds import Rounds, with_target
 from rsajax.data.tokens import Vocabulary
 from rsajax.networks.speaker import Speaker
 
@@ -131,13 +131,6 @@ class LiteralSpeaker:
         return Utterances(
             texts, np.where(exists, index.reshape(exists.shape), NONE).astype(np.int32)
         )
-
-
-def with_target(rounds: Rounds, target: np.ndarray) -> Rounds:
-    """The rounds with color `target` [N] and color 0 swapped."""
-    colors, row = rounds.colors.copy(), np.arange(len(rounds))
-    colors[row, 0], colors[row, target] = rounds.colors[row, target], rounds.colors[row, 0]
-    return dataclasses.replace(rounds, colors=colors)
 
 
 def each_as_target(rounds: Rounds) -> Rounds:

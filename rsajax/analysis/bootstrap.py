@@ -3,6 +3,7 @@
 import numpy as np
 
 _CELLS_AT_ONCE = 2**20
+_FEWEST_GROUPS = 10  # resampling fewer gives an interval that is far too narrow
 
 
 def resampled_means(values: np.ndarray, groups: np.ndarray, *, resamples: int) -> np.ndarray:
@@ -20,8 +21,12 @@ def resampled_means(values: np.ndarray, groups: np.ndarray, *, resamples: int) -
     return np.concatenate(means).reshape(resamples, *values.shape[1:])
 
 
-def interval(values: np.ndarray, groups: np.ndarray, *, resamples: int = 2000) -> list[float]:
-    """The 95% percentile interval of the mean."""
+def interval(
+    values: np.ndarray, groups: np.ndarray, *, resamples: int = 2000
+) -> list[float] | None:
+    """The 95% percentile interval of the mean, unless there are too few groups for one."""
+    if len(set(groups)) < _FEWEST_GROUPS:
+        return None
     return np.percentile(resampled_means(values, groups, resamples=resamples), [2.5, 97.5]).tolist()
 
 

@@ -11,7 +11,7 @@ from rsajax.data.rounds import NO_CHOICE, Rounds
 from rsajax.errors import UserError
 
 AGENTS = ("l0", "l1", "l2", "blend", "game", "joint")
-_FEWEST_GAMES = 10  # resampling fewer gives an interval that is far too narrow
+MOST_CONDITIONS = 6  # that a table shows
 _USUAL_CONDITIONS = ("far", "split", "close")
 
 Predictions = Mapping[str, np.ndarray]  # an agent to its log-probabilities, [N, S]
@@ -50,8 +50,7 @@ def summarize(dyads: Iterable[Predictions], rounds: Rounds, answer: str = "targe
             _append(entry.setdefault("by_condition", {}), shares)
     for agent, entry in summary.items():
         mean_credit = total_credit[agent] / len(entry["accuracy"])
-        enough = len(set(game)) >= _FEWEST_GAMES
-        entry["interval_by_games"] = bootstrap.interval(mean_credit, game) if enough else None
+        entry["interval_by_games"] = bootstrap.interval(mean_credit, game)
     return summary
 
 

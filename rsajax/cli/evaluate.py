@@ -34,7 +34,8 @@ _RUN_FILES = [
 
 def main(arguments: Sequence[str]) -> None:
     given = options.parse(arguments, __doc__, {"Flags": FLAGS})
-    from rsajax.experiments.workdir import Workdir, write_json
+    from rsajax.experiments.files import absolute, write_json
+    from rsajax.experiments.workdir import Workdir
 
     workdir = Workdir.at(options.required(given, "workdir", "the folder of a finished run"))
     source = workdir.manifest["data"]["source"]
@@ -63,7 +64,7 @@ def main(arguments: Sequence[str]) -> None:
         agents = _score(run, rounds, given.get("predictions"))
         scoreboard.show(f"{run.config.model} on {len(rounds):,} rounds", agents, {})
     if "output" in given:
-        write_json(Workdir.at(given["output"]).path, agents)
+        write_json(absolute(given["output"]), agents)
 
 
 def _score(run: "Run", rounds: "Rounds", table: str | None) -> dict[str, Any]:
@@ -71,6 +72,7 @@ def _score(run: "Run", rounds: "Rounds", table: str | None) -> dict[str, Any]:
     from rsajax.data import export
     from rsajax.experiments import evaluation
 
+    summary.answers(rounds, run.config.answer)  # refuses rounds that lack them, before the work
     run.warn_of_unknown_words(rounds.utterances)
     dyads = evaluation.predict(run, rounds)
     if table:

@@ -37,12 +37,12 @@ def main(arguments: Sequence[str]) -> None:
         "The machine": runtime.FLAGS,
     }
     given = options.parse(arguments, __doc__, groups)
-    from rsajax.experiments.workdir import Workdir
+    from rsajax.experiments.files import absolute
 
     if "findings" in given:
         if len(given) > 1:
             raise UserError("--findings reports on a finished run; give it no other flag.")
-        _write_report(Workdir.at(given["findings"]).path)
+        _write_report(absolute(given["findings"]))
     elif findings := _measure(given):
         _write_report(findings)
 
@@ -51,7 +51,7 @@ def _measure(given: dict[str, Any]) -> "epath.Path | None":
     """Finishes the experiment. The leader returns the path of its findings."""
     from rsajax.data import corpora
     from rsajax.experiments import job
-    from rsajax.experiments.workdir import write_json
+    from rsajax.experiments.files import write_json
 
     name, quick = given.get("paper", papers.PAPERS[0]), given.get("quick", False)
     data = given.get("data", "demo" if quick else "monroe")
@@ -99,7 +99,7 @@ def _command(given: Mapping[str, Any]) -> str:
 
 
 def _write_report(path: "epath.Path") -> None:
-    from rsajax.experiments.workdir import read_json, write_bytes
+    from rsajax.experiments.files import read_json, write_bytes
 
     remedy = "give the findings.json of a finished run, or delete it and repeat that run's command"
     findings = read_json(path, remedy=remedy)

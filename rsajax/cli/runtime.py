@@ -1,15 +1,15 @@
 """Process-wide JAX settings: devices, the compilation cache and jobs of several processes."""
 
-import contextlib
 import hashlib
+import importlib.metadata
 import importlib.util
 import logging
 import os
-import platform
 from pathlib import Path
 from typing import Any
 
-from rsajax.config import Setting
+from rsajax import machine
+from rsajax.config import Config, Setting
 from rsajax.data import folders
 from rsajax.errors import UserError
 
@@ -22,6 +22,7 @@ FLAGS = {
     "timings": Setting(bool, "Print the seconds that each piece of work takes."),
 }
 _HEARTBEAT_SECONDS = 20
+_USERS_XLA_FLAGS = os.environ.get("XLA_FLAGS", "")
 # The products are too small to gain from tuning, which would take most of a run on a GPU, and
 # loops that run inside a CUDA graph need not wait for the host at each turn.
 _GPU_FLAGS = (
@@ -32,27 +33,43 @@ _GPU_FLAGS = (
 _BUSY_CORES_FLAG = "--xla_disable_hlo_passes=cpu-parallel-task-assigner"
 
 
+def set_up_jax(*, seeds: int = 10) -> None:
+    """Gives this process the commands' settings for JAX. Call it before anything else uses JAX.
+
+    Compiled programs are then kept between processes, up to `seeds` cores each train a seed of
+    their own, and a GPU skips the tuning that would take most of its time.
+    """
+    _set_up(Config.settings()["seeds"].check("seeds", seeds), devices=0)
+
+
 def configure(given: dict[str, Any], *, members: int) -> None:
     """Sets JAX up for `members` independent pieces of work, and takes `FLAGS` out of `given`."""
     flags = {name: given.pop(name) for name in FLAGS if name in given}
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    cores = cores or 1
-    devices = int(flags.get("cpu_devices") or os.environ.get("JAX_NUM_CPU_DEVICES") or 0)
-    devices = devices or min(cores, members)
-    tuning = [_GPU_FLAGS] if importlib.util.find_spec("jax_plugins") else []
-    tuning += [_BUSY_CORES_FLAG] if devices >= cores else []
-    # The user's own flags come last, and so win.
-    os.environ["XLA_FLAGS"] = " ".join([*tuning, os.environ.get("XLA_FLAGS", "")]).strip()
-    import jax
-
-    jax.config.update("jax_num_cpu_devices", devices)
-    if cache := _private_cache(jax.__version__):
-        jax.config.update("jax_compilation_cache_dir", str(cache))
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    _set_up(members, flags.get("cpu_devices", 0))
     if flags.get("timings"):
         logging.getLogger("rsajax.timing").setLevel(logging.DEBUG)
     if flags.keys() & {"coordinator", "processes", "process_index"} or flags.get("distributed"):
         _join_job(flags)
+
+
+def _set_up(members: int, devices: int) -> None:
+    import jax
+
+    cores = machine.cores()
+    devices = devices or int(os.environ.get("JAX_NUM_CPU_DEVICES") or 0) or min(cores, members)
+    try:
+        jax.config.update("jax_num_cpu_devices", devices)
+    except RuntimeError:
+        raise UserError(
+            "JAX has already started; restart Python, and call rsajax.set_up_jax() first."
+        ) from None
+    tuning = [_GPU_FLAGS] if importlib.util.find_spec("jax_plugins") else []
+    tuning += [_BUSY_CORES_FLAG] if devices >= cores else []
+    # The user's own flags come last, and so win.
+    os.environ["XLA_FLAGS"] = " ".join([*tuning, _USERS_XLA_FLAGS]).strip()
+    if cache := compilation_cache():
+        jax.config.update("jax_compilation_cache_dir", str(cache))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 
 def _join_job(flags: dict[str, Any]) -> None:
@@ -87,14 +104,10 @@ def _join_job(flags: dict[str, Any]) -> None:
         logging.getLogger("rsajax").setLevel(logging.ERROR)
 
 
-def _private_cache(version: str) -> Path | None:
+def compilation_cache() -> Path | None:
     """A folder for compiled programs, unless another user could plant one there."""
-    processor = platform.machine() + platform.processor()
-    with contextlib.suppress(OSError):
-        lines = Path("/proc/cpuinfo").read_text().splitlines()
-        processor += next((line for line in lines if line.startswith(("flags", "Features"))), "")
-    name = f"compiled-{version}-{hashlib.sha256(processor.encode()).hexdigest()[:12]}"
-    path = folders.cache_dir() / name
+    processor = hashlib.sha256(machine.instruction_set().encode()).hexdigest()[:12]
+    path = folders.cache_dir() / f"compiled-{importlib.metadata.version('jaxlib')}-{processor}"
     try:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
         status = path.lstat()

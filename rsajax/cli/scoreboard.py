@@ -9,15 +9,9 @@ from rich.console import Console
 from rich.table import Table
 
 from rsajax.analysis import published, summary
-from rsajax.config import Config
+from rsajax.config import Config, strategy
 
 _NAMES = {"l0": "L0", "l1": "L1", "l2": "L2", "blend": "Blend", "game": "Game", "joint": "Joint"}
-_STRATEGIES = {
-    ("choice", "target"): "l-s",
-    ("choice", "choice"): "l-l",
-    ("agreed", "target"): "drop",
-}
-_MOST_CONDITIONS = 6
 
 
 def console() -> Console:
@@ -45,7 +39,7 @@ def show_run(config: Config, results: Mapping[str, Any], *, standard_corpus: boo
 def show(title: str, agents: Mapping[str, Any], others: Mapping[str, Mapping[str, str]]) -> None:
     """Prints the agents' figures over rows of `others`, whose cells go by condition ("" is all)."""
     final = "blend" if "blend" in agents else "l2"
-    conditions = list(agents[final]["by_condition"])[:_MOST_CONDITIONS]
+    conditions = list(agents[final]["by_condition"])[: summary.MOST_CONDITIONS]
     table = Table("", "all", *conditions, "perplexity", box=box.SIMPLE_HEAD, pad_edge=False)
     for agent, figures in agents.items():
         cells = [figures["accuracy"], *(figures["by_condition"][name] for name in conditions)]
@@ -66,7 +60,7 @@ def show(title: str, agents: Mapping[str, Any], others: Mapping[str, Mapping[str
 
 
 def _published_rows(config: Config) -> dict[str, dict[str, str]]:
-    key = config.model, _STRATEGIES.get((config.listeners[0].labels, config.answer), "s-s")
+    key = config.model, strategy(config)
     label = "Paper's"
     if key not in published.ACCURACY:
         key, label = published.BEST, "Paper's best"

@@ -1,6 +1,13 @@
 """Settings as frozen dataclasses, and the named presets. Imports nothing heavy."""
 
-from rsajax.config._presets import FLUENT_SPEAKER, MODELS, SETTINGS, changed_settings, configure
+from rsajax.config._presets import (
+    FLUENT_SPEAKER,
+    MODELS,
+    SETTINGS,
+    changed_settings,
+    configure,
+    strategy,
+)
 from rsajax.config._schema import (
     Config,
     ListenerConfig,
@@ -22,4 +29,5 @@ __all__ = [
     "Training",
     "changed_settings",
     "configure",
+    "strategy",
 ]

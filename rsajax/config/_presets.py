@@ -127,6 +127,12 @@ def changed_settings(model: str, **settings: Any) -> dict[str, Any]:
     }
 
 
+def strategy(config: Config) -> str:
+    """The value of `disagreements` that describes the config, or else the default."""
+    own = {"listener_labels": config.listeners[0].labels, "answer": config.answer}
+    return next((name for name, each in _DISAGREEMENTS.items() if each == own), "s-s")
+
+
 def _implications(name: str, value: Any) -> dict[str, Any]:
     """The settings that go with this one, unless they are given too."""
     if name == "disagreements":

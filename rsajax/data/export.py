@@ -13,8 +13,8 @@ from rsajax.errors import UserError
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 
 
-def write_csv(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Writes the columns, without the index, whole or not at all.
+def to_csv(frame: pd.DataFrame) -> bytes:
+    """The columns, without the index.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe. All text is quoted,
     and a byte-order mark tells Excel that it is UTF-8.
@@ -23,9 +23,14 @@ def write_csv(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     for place, dtype in enumerate(frame.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
             text.isetitem(place, frame.iloc[:, place].astype(object).map(_as_text))
+    return text.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC).encode("utf-8-sig")
+
+
+def write_csv(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Writes `to_csv` of the frame, whole or not at all."""
     try:
         with atomic.replacing(Path(path).expanduser()) as draft:
-            text.to_csv(draft, index=False, encoding="utf-8-sig", quoting=csv.QUOTE_NONNUMERIC)
+            draft.write_bytes(to_csv(frame))
     except OSError as error:
         raise UserError(f"Cannot write {path} ({error.strerror}); choose another path.") from None
 

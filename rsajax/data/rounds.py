@@ -102,6 +102,30 @@ def from_lists(utterances: Sequence[str], contexts: Sequence[Sequence[Any]]) -> 
     )
 
 
+def with_target(rounds: Rounds, target: np.ndarray) -> Rounds:
+    """The rounds with color `target` [N] and color 0 swapped."""
+    colors, row = rounds.colors.copy(), np.arange(len(rounds))
+    colors[row, 0], colors[row, target] = rounds.colors[row, target], rounds.colors[row, 0]
+    return dataclasses.replace(rounds, colors=colors)
+
+
+def labeled(rounds: Rounds, labels: str) -> Rounds:
+    """The rounds that have this kind of label, with the labeled color first."""
+    if labels == "target":
+        return rounds
+    if labels == "agreed":
+        kept = rounds[(rounds.choice == 0) | (rounds.choice == NO_CHOICE)]
+    else:
+        kept = rounds[rounds.choice != NO_CHOICE]
+        kept = with_target(kept, kept.choice)
+    if not len(kept):
+        raise UserError(
+            "No round has a listener's choice to learn from; add a choice column, "
+            "or use --disagreements=s-s."
+        )
+    return kept
+
+
 def own_games(count: int) -> np.ndarray:
     """Names that make each of `count` rounds a game of its own."""
     return np.array([f"round {number}" for number in range(1, count + 1)], object)

@@ -7,14 +7,13 @@ import json
 import os
 import re
 import tarfile
-import zipfile
 import zlib
 from pathlib import Path
 
 import numpy as np
 
 from rsajax import colors
-from rsajax.data import atomic, demo, download, folders
+from rsajax.data import archive, atomic, demo, download, folders
 
 FILE_NAME = "munroecorpus.tar.gz"
 URLS = (
@@ -57,14 +56,13 @@ def load(simulated: bool = False) -> Survey:
         return _simulate()
     cache = folders.cache_dir() / f"survey-{DIGEST[:16]}.npz"
     try:
-        with cache.open("rb") as file:
-            return _assemble(np.load(file, allow_pickle=False))
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        return _assemble(archive.unpack(cache.read_bytes()))
+    except (OSError, ValueError, KeyError):
         pass  # absent or damaged, so it is built again
     arrays = _from_archive(folders.data_dir() / FILE_NAME)
     # A cache that cannot be written costs only time.
-    with contextlib.suppress(OSError), atomic.replacing(cache) as draft, draft.open("wb") as file:
-        np.savez(file, **arrays)  # type: ignore[arg-type]
+    with contextlib.suppress(OSError), atomic.replacing(cache) as draft:
+        draft.write_bytes(archive.pack(arrays))
     return _assemble(arrays)
 
 
@@ -142,4 +140,4 @@ def _simulate() -> Survey:
         rgb = random.normal(centers[name], _JITTER).clip(0, 1)
         return Answers(rgb.astype(np.float32), name)
 
-    return Survey(names, answers(50_000), answers(5_000))
+    return Survey(names, answers(20_000), answers(2_000))

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from rsajax.agents.speaker import with_target
 from rsajax.agents.utterances import Utterances
-from rsajax.data.rounds import Rounds, from_lists
+from rsajax.data.rounds import Rounds, from_lists, with_target
 from rsajax.errors import UserError
 
 _MAX_LEVEL = 1000

@@ -1,5 +1,6 @@
 """The main experiment: train listeners and speakers, pair them by seed, and score them."""
 
+import dataclasses
 import logging
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -7,16 +8,16 @@ from typing import Any
 import numpy as np
 from etils import epath
 
-from rsajax.agents import blends, partner
-from rsajax.agents.dyad import blended, ingredients
-from rsajax.agents.speaker import LiteralSpeaker
-from rsajax.agents.utterances import Utterances
+from rsajax.agents import blends
+from rsajax.agents.dyad import Dyad, ingredients
 from rsajax.analysis import summary
 from rsajax.config import Config, NetworkConfig
 from rsajax.data.rounds import NO_CHOICE
 from rsajax.experiments import common_ground, lessons, parts
+from rsajax.experiments.files import read_arrays, read_json, write_arrays, write_json
 from rsajax.experiments.job import Job
-from rsajax.experiments.workdir import read_arrays, read_json, write_arrays, write_json
+from rsajax.experiments.transcripts import Transcripts
+from rsajax.experiments.workdir import Workdir
 from rsajax.training import checkpoints, devices, loop, progress
 
 
@@ -49,26 +50,18 @@ def predictions(folder: epath.Path, config: Config, split: str) -> Iterator[dict
     return (read_arrays(_predictions_path(folder, split, seed)) for seed in range(config.seeds))
 
 
-def blend_weights(folder: epath.Path, seed: int) -> np.ndarray:
-    return read_arrays(_predictions_path(folder, "dev", seed))["blend_weights"]
+def load(workdir: Workdir, config: Config, seed: int) -> Dyad:
+    """A trained dyad, with its memory of games if it has one."""
+    memory = common_ground.game_memory(workdir, config, seed) if config.remembers_games else None
+    return dataclasses.replace(parts.dyad(workdir, config, seed), game_memory=memory)
 
 
-def spoken(job: Job, speaker: LiteralSpeaker, seed: int, split: str, beam_size: int) -> Utterances:
-    """A speaker's beams for each color of a split, [N, S, K]; size 0 is its greedy word, [N]."""
-    path = parts.folder(job.workdir, speaker.config, seed) / f"{split}_beam_{beam_size}.npz"
-    if path.exists():
-        stored = read_arrays(path)
-        return Utterances(stored["texts"].tolist(), stored["index"].astype(np.int32))
-    rounds = getattr(job.corpus, split)
-    with progress.timed("beam search" if beam_size else "greedy decoding"):
-        said = (
-            speaker.alternatives(rounds, beam_size=beam_size)
-            if beam_size
-            else speaker.greedy(rounds)
-        )
-    index = said.index.astype(np.min_scalar_type(-len(said.texts)))
-    write_arrays(path, {"texts": np.array(said.texts, str), "index": index})
-    return said
+def with_fitted_blend(dyad: Dyad, folder: epath.Path, seed: int) -> Dyad:
+    """The dyad with the weights that scoring dev gave its blend, if it has one."""
+    if not dyad.config.blend:
+        return dyad
+    stored = read_arrays(_predictions_path(folder, "dev", seed))
+    return dataclasses.replace(dyad, blend_weights=stored["blend_weights"])
 
 
 def _predict(job: Job, config: Config, folder: epath.Path) -> None:
@@ -76,34 +69,29 @@ def _predict(job: Job, config: Config, folder: epath.Path) -> None:
         return [s for s in config.splits if not _predictions_path(folder, s, seed).exists()]
 
     def predict(seed: int) -> None:
-        dyad, speaker_seed = parts.dyad(job.workdir, config, seed), config.network_seeds(seed)[0]
+        trained = load(job.workdir, config, seed)
+        transcripts = Transcripts(job, trained.speaker, config.network_seeds(seed)[0])
         for split in missing(seed):
+            dyad = trained if split == "dev" else with_fitted_blend(trained, folder, seed)
             rounds = getattr(job.corpus, split)
-            alternatives = spoken(job, dyad.speaker, speaker_seed, split, config.beam_size)
+            alternatives = transcripts.beams(split, config.beam_size)
             with progress.timed("L2"):
                 arrays = dyad.predict(rounds, alternatives)
-            arrays["joint"] = dyad.literal(
-                spoken(job, dyad.speaker, speaker_seed, split, 0), rounds
-            )
-            if config.remembers_games:
-                memory = common_ground.game_memory(job.workdir, config, seed)
-                arrays["game"] = partner.hear(memory, rounds, arrays["l0"])
+            arrays |= dyad.play(rounds, arrays["l0"], transcripts.greedy(split))
             if config.blend and split == "dev":
-                right = summary.answers(rounds, config.answer)
-                known = right != NO_CHOICE
-                arrays["blend_weights"] = blends.fit_weights(
-                    ingredients(arrays)[:, known], right[known]
-                )
-            elif config.blend:
-                arrays["blend_weights"] = blend_weights(folder, seed)
-            if config.blend:
-                arrays["blend"] = blended(arrays, arrays["blend_weights"])
+                arrays |= _fit_blend(arrays, summary.answers(rounds, config.answer))
             write_arrays(_predictions_path(folder, split, seed), arrays)
             advance(1, "")
 
     seeds = [seed for seed in devices.own_share(range(config.seeds)) if missing(seed)]
     with progress.stage("Reasoning", sum(len(missing(seed)) for seed in seeds)) as advance:
         devices.map_over_devices(predict, seeds)
+
+
+def _fit_blend(predictions: dict[str, np.ndarray], answers: np.ndarray) -> dict[str, np.ndarray]:
+    listeners, known = ingredients(predictions), answers != NO_CHOICE
+    weights = blends.fit_weights(listeners[:, known], answers[known])
+    return {"blend_weights": weights, "blend": np.asarray(blends.blend(listeners, weights))}
 
 
 def _predictions_path(folder: epath.Path, split: str, seed: int) -> epath.Path:

@@ -10,18 +10,21 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import jax
+import numpy as np
 
 from rsajax.config import NetworkConfig
 from rsajax.data import corpora, glove, pretrained
 from rsajax.data.rounds import SPLITS, Corpus
 from rsajax.data.tokens import Vocabulary
-from rsajax.experiments.workdir import PathLike, Workdir, write_json
+from rsajax.experiments.files import PathLike, write_json
+from rsajax.experiments.workdir import Workdir
 
 
 @dataclasses.dataclass(frozen=True)
 class Job:
     workdir: Workdir
     corpus: Corpus
+    word_vectors: tuple[np.ndarray, np.ndarray] | None  # what `glove.vectors` found
 
     @property
     def simulated(self) -> bool:
@@ -55,9 +58,10 @@ def start(
     """
     experiment = {**experiment, "data_digest": corpus.digest}
     workdir, networks = Workdir.at(path), set(networks)
-    for file in {network.glove for network in networks} - {""}:
-        vectors, _ = glove.vectors(file, Vocabulary.build(corpus.train.utterances).words)
-        experiment["glove_digest"] = hashlib.sha256(vectors.tobytes()).hexdigest()
+    words = Vocabulary.build(corpus.train.utterances).words
+    file = next((network.glove for network in networks if network.glove), None)
+    if word_vectors := glove.vectors(file, words) if file else None:
+        experiment["glove_digest"] = hashlib.sha256(word_vectors[0].tobytes()).hexdigest()
     workdir.check_fit(experiment)
     if not (workdir.path / "encoders").exists():
         for name in {getattr(network, "pretrained", "") for network in networks} - {""}:
@@ -75,10 +79,9 @@ def start(
             data = {"source": _source_name(source), "rounds": rounds, "notes": corpus.notes}
             workdir.record(experiment, data=data)
             if not (workdir.path / "vocabulary.json").exists():
-                words = Vocabulary.build(corpus.train.utterances).words
                 write_json(workdir.path / "vocabulary.json", words)
         checkpoints.await_other_processes()
-        yield Job(workdir, corpus)
+        yield Job(workdir, corpus, word_vectors)
 
 
 def _source_name(source: corpora.Source) -> str | None:

@@ -9,11 +9,9 @@ from typing import Any
 import jax
 import numpy as np
 
-from rsajax.agents.speaker import with_target
 from rsajax.config import ListenerConfig, NetworkConfig, SpeakerConfig
-from rsajax.data import glove, pretrained, survey
-from rsajax.data.rounds import NO_CHOICE, Rounds
-from rsajax.errors import UserError
+from rsajax.data import pretrained, survey
+from rsajax.data.rounds import Rounds, labeled
 from rsajax.experiments import parts
 from rsajax.experiments.job import Job
 from rsajax.training import checkpoints, devices, loop, memory_task
@@ -43,23 +41,6 @@ def train(job: Job, configs: Sequence[NetworkConfig], seeds: Iterable[int]) -> N
     checkpoints.await_other_processes()
 
 
-def labeled(rounds: Rounds, labels: str) -> Rounds:
-    """The rounds that have this kind of label, with the labeled color first."""
-    if labels == "target":
-        return rounds
-    if labels == "agreed":
-        kept = rounds[(rounds.choice == 0) | (rounds.choice == NO_CHOICE)]
-    else:
-        kept = rounds[rounds.choice != NO_CHOICE]
-        kept = with_target(kept, kept.choice)
-    if not len(kept):
-        raise UserError(
-            "No round has a listener's choice to learn from; add a choice column, "
-            "or use --disagreements=s-s."
-        )
-    return kept
-
-
 def _task(job: Job, config: NetworkConfig) -> Task:
     train = _portion(job.corpus.train, config.share)
     dev = _portion(job.corpus.dev, config.share, least=_FEWEST_DEV_ROUNDS)
@@ -87,12 +68,15 @@ def _portion(rounds: Rounds, share: float, *, least: int = 1) -> Rounds:
 
 def _embeddings(job: Job, config: NetworkConfig) -> dict[str, Any]:
     """GloVe's vectors at the network's width, and NaN for the words that it lacks."""
-    if not config.glove:
+    if job.word_vectors is None or not config.glove:
         return {}
-    vectors, found = glove.vectors(config.glove, job.workdir.vocabulary.words)
+    vectors, found = job.word_vectors
     logging.getLogger("rsajax").info("GloVe has %d of the %d tokens.", found.sum(), len(found))
     if vectors.shape[1] > config.width:
-        vectors = vectors @ np.linalg.svd(vectors)[2][: config.width].T
+        vectors = (
+            vectors
+            @ np.linalg.svd(vectors, full_matrices=len(vectors) < config.width)[2][: config.width].T
+        )
     table = np.full((len(found), config.width), np.nan, np.float32)
     table[found, : vectors.shape[1]] = vectors[found]
     return {"embed": {"embedding": table}}

@@ -2,11 +2,14 @@
 
 from typing import TYPE_CHECKING, Any
 
+from rsajax import truth
 from rsajax.analysis import summary
-from rsajax.config import changed_settings, configure
+from rsajax.config import Config, changed_settings, configure
 from rsajax.data import corpora
+from rsajax.data.rounds import Corpus, labeled
+from rsajax.errors import UserError
 from rsajax.experiments import job
-from rsajax.experiments.workdir import PathLike
+from rsajax.experiments.files import PathLike
 
 if TYPE_CHECKING:
     from rsajax.experiments.run import Run
@@ -29,8 +32,7 @@ def train(
     """
     config, corpus = configure(model, **settings), corpora.load(data)
     path = workdir or job.default_workdir(model, data, corpus, changed_settings(model, **settings))
-    for split in config.splits:
-        summary.answers(getattr(corpus, split), config.answer)  # refuses rounds that lack them
+    _check_suitability(config, corpus)
     experiment, networks = {"command": "train", **config.essentials()}, config.networks
     with job.start(path, data, corpus, experiment, networks) as started:
         # Flax and Orbax load only once the input has passed its checks.
@@ -38,3 +40,22 @@ def train(
 
         dyads.run(started, config)
     return run.load(path)
+
+
+def _check_suitability(config: Config, corpus: Corpus) -> None:
+    """Refuses a corpus that the model cannot use, before that claims a workdir."""
+    for split in config.splits:
+        summary.answers(getattr(corpus, split), config.answer)
+    colors = corpus.train.present.shape[1]
+    for listener in config.listeners:
+        labeled(corpus.train, listener.labels)
+        if listener.labels == "choice":
+            labeled(corpus.dev, "choice")
+        correlated = (
+            listener.semantics in ("pure", "applied") and listener.correlation == "similarity"
+        )
+        if correlated and colors > truth.MAX_ENUMERATED_STATES:
+            raise UserError(
+                f"Learned correlations take rounds of up to {truth.MAX_ENUMERATED_STATES} colors, "
+                f"and this data has {colors}; use --model=applied_indep or applied_max."
+            )

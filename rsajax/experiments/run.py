@@ -11,15 +11,16 @@ from etils import epath
 
 from rsajax import rsa
 from rsajax.agents import partner
-from rsajax.agents.dyad import Dyad, blended
+from rsajax.agents.dyad import Dyad
 from rsajax.agents.utterances import Utterances
 from rsajax.analysis.summary import AGENTS
 from rsajax.config import Config
 from rsajax.data import css
 from rsajax.data.rounds import Rounds, from_lists
 from rsajax.errors import UserError
-from rsajax.experiments import arguments, common_ground, dyads, parts
-from rsajax.experiments.workdir import PathLike, Workdir, read_json
+from rsajax.experiments import arguments, dyads
+from rsajax.experiments.files import PathLike, read_json
+from rsajax.experiments.workdir import Workdir
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,7 +68,7 @@ class Run:
 
     @functools.cached_property
     def dyad(self) -> Dyad:
-        return parts.dyad(self.workdir, self.config, self.seed)
+        return dyads.load(self.workdir, self.config, self.seed)
 
     def listen(
         self, utterance: Any, colors: Any, *, agent: str | None = None, alternatives: Any = None
@@ -86,8 +87,9 @@ class Run:
         if agent == "blend":
             if not self.config.blend:
                 raise UserError("This run has no blend; ask for l2, or train with --blend.")
-            predictions = self.dyad.predict(rounds, self._alternatives(rounds, alternatives))
-            log_probs = blended(predictions, self._blend_weights)
+            log_probs = self._blending.predict(rounds, self._alternatives(rounds, alternatives))[
+                "blend"
+            ]
         elif (level := arguments.level(agent, "l", "l0, l1, l2, l4, ... or blend")) == 1:
             log_probs = self.dyad.inverted(rounds)
         else:
@@ -145,7 +147,7 @@ class Run:
         rounds, single = arguments.aimed_rounds(utterances, contexts, targets)
         rounds = dataclasses.replace(rounds, game=np.full(len(rounds), "", object))
         literal = self.dyad.literal(Utterances.of(rounds.utterances), rounds)
-        heard = np.exp(partner.hear(self._game_memory, rounds, literal))
+        heard = np.exp(partner.hear(self.dyad.game_memory, rounds, literal))
         row, target = np.arange(len(rounds)), np.broadcast_to(targets, len(rounds))
         heard[row, 0], heard[row, target] = heard[row, target], heard[row, 0]
         return heard[0] if single else heard
@@ -166,26 +168,9 @@ class Run:
 
     def predict(self, rounds: Rounds) -> dict[str, np.ndarray]:
         """Log-probabilities [N, S] from each of the agents in `results`."""
-        predictions = self.dyad.predict(rounds, self._alternatives(rounds, None))
-        predictions["joint"] = self.dyad.literal(self.dyad.speaker.greedy(rounds), rounds)
-        if self.config.blend:
-            predictions["blend"] = blended(predictions, self._blend_weights)
-        if self.config.remembers_games:
-            predictions["game"] = partner.hear(self._game_memory, rounds, predictions["l0"])
+        predictions = self._blending.predict(rounds, self._alternatives(rounds, None))
+        predictions |= self.dyad.play(rounds, predictions["l0"], self.dyad.speaker.greedy(rounds))
         return {agent: predictions[agent] for agent in AGENTS if agent in predictions}
-
-    @functools.cached_property
-    def _game_memory(self) -> Any:
-        return common_ground.game_memory(self.workdir, self.config, self.seed)
-
-    @functools.cached_property
-    def _blend_weights(self) -> np.ndarray:
-        return dyads.blend_weights(self.folder, self.seed)
-
-    def _heard(self, utterance: Any, colors: Any) -> tuple[Rounds, bool]:
-        rounds, single = arguments.as_rounds(utterance, colors)
-        self.warn_of_unknown_words(rounds.utterances)
-        return rounds, single
 
     def warn_of_unknown_words(self, utterances: Iterable[str]) -> None:
         """Logs the words of these utterances that the run's vocabulary lacks."""
@@ -193,6 +178,15 @@ class Run:
         if words := list(dict.fromkeys(w for text in texts for w in self.unknown_words(text))):
             more = f" and {len(words) - 10} more" if len(words) > 10 else ""
             logging.getLogger("rsajax").warning("Unknown words: %s%s.", ", ".join(words[:10]), more)
+
+    @functools.cached_property
+    def _blending(self) -> Dyad:
+        return dyads.with_fitted_blend(self.dyad, self.folder, self.seed)
+
+    def _heard(self, utterance: Any, colors: Any) -> tuple[Rounds, bool]:
+        rounds, single = arguments.as_rounds(utterance, colors)
+        self.warn_of_unknown_words(rounds.utterances)
+        return rounds, single
 
     def _alternatives(self, rounds: Rounds, given: Any) -> Utterances:
         if given is None:
@@ -214,6 +208,8 @@ def load(workdir: PathLike, seed: int = 0, *, model: str | None = None) -> Run:
         models = sorted(path.parent.name for path in opened.path.glob("models/*/results.json"))
         if models:
             raise UserError(f"{opened.path} holds several models; choose from {', '.join(models)}.")
+        if command == "sweep" or (opened.path / "findings.json").exists():
+            raise UserError(f"{opened.path} holds no dyad to open; name a workdir of rsajax train.")
         raise UserError(f"{folder} has no finished model; run its {command} command to the end.")
     config = Config.from_json(read_json(folder / "config.json"))
     if seed not in range(config.seeds):

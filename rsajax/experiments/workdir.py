@@ -4,25 +4,20 @@ import contextlib
 import dataclasses
 import functools
 import importlib.metadata
-import json
 import os
 import platform
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
-import numpy as np
 from etils import epath
 
-from rsajax.data import archive, atomic
 from rsajax.data.tokens import Vocabulary
 from rsajax.errors import UserError
+from rsajax.experiments.files import PathLike, absolute, read_json, write_json
 
 FORMAT = 1
 MANIFEST = "experiment.json"
 _LIBRARIES = ("rsajax", "jax", "jaxlib", "flax", "optax", "orbax-checkpoint", "numpy")
-_REBUILD = "delete it and run the training command again, which rebuilds that part alone"
-
-PathLike = str | os.PathLike[str]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,8 +27,7 @@ class Workdir:
     @classmethod
     def at(cls, path: PathLike) -> Self:
         """The workdir at a local path or in a bucket, which need not exist yet."""
-        text = os.fspath(path)
-        return cls(epath.Path(text if "://" in text else os.path.abspath(os.path.expanduser(text))))
+        return cls(absolute(path))
 
     @functools.cached_property
     def manifest(self) -> dict[str, Any]:
@@ -67,7 +61,7 @@ class Workdir:
         elif differences := _differences(self.manifest["experiment"], experiment):
             raise UserError(
                 f"{self.path} holds another experiment ({'; '.join(differences[:3])}); "
-                "choose another --workdir, or repeat that experiment's flags to resume it."
+                "choose another --workdir, or give that experiment's settings to resume it."
             )
 
     def record(self, experiment: Mapping[str, Any], **details: Any) -> None:
@@ -91,38 +85,6 @@ class Workdir:
                     f"Another process is working in {self.path}; wait, or use another --workdir."
                 ) from None
             yield
-
-
-def write_bytes(path: epath.Path, content: bytes) -> None:
-    try:
-        with atomic.replacing(path) as draft:  # type: ignore[arg-type]
-            draft.write_bytes(content)
-    except OSError as error:
-        raise UserError(
-            f"Cannot write {path} ({error.strerror}); mend that and run the same command to resume."
-        ) from error
-
-
-def write_json(path: epath.Path, content: Any) -> None:
-    write_bytes(path, json.dumps(content, indent=1, ensure_ascii=False).encode() + b"\n")
-
-
-def read_json(path: epath.Path, *, remedy: str = _REBUILD) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
-        raise UserError(f"{path} is missing or damaged; {remedy}.") from error
-
-
-def write_arrays(path: epath.Path, arrays: Mapping[str, Any]) -> None:
-    write_bytes(path, archive.pack(arrays))
-
-
-def read_arrays(path: epath.Path) -> dict[str, np.ndarray]:
-    try:
-        return archive.unpack(path.read_bytes())
-    except (OSError, ValueError) as error:
-        raise UserError(f"{path} is missing or damaged; {_REBUILD}.") from error
 
 
 def _differences(there: Any, here: Any, name: str = "") -> list[str]:

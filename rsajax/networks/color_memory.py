@@ -62,11 +62,11 @@ class ColorMemory(nn.Module):
         self.name_decoder = _NameDecoder(self.vocabulary_size, self.hidden)
 
     @nn.nowrap
-    def loss(self, params: Any, batch: Examples, key: jax.Array | None = None) -> jax.Array:
+    def loss(self, params: Any, batch: Examples) -> jax.Array:
         """The negative log-likelihood of a query's name and color, up to a constant.
 
         The color is Gaussian with the variance that fits best, so its term is the log of the
-        squared error, which presses for finer colors however small it is. The key is unused.
+        squared error, which presses for finer colors however small it is.
         """
         measures: Any = self.apply({"params": params}, batch)
         return measures["name_loss"] + 1.5 * jnp.log(measures["color_error"] ** 2)

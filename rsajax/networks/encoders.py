@@ -39,7 +39,8 @@ class RecurrentEncoder(nn.Module):
         lstm = LSTM(width, name="lstm")
         # Every utterance opens with START, so the state after it is worked out once.
         opened = lstm.step(gates(embed.embedding[START]), (jnp.zeros(width), jnp.zeros(width)))
-        return lstm(*map(to_gates, layout.split(tokens)), layout, opened)[layout.last]
+        first, later = map(to_gates, layout.split(tokens))
+        return lstm(first, later, layout, opened)[layout.last]
 
 
 class PretrainedEncoder(nn.Module):

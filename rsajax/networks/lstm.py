@@ -43,7 +43,7 @@ class LSTM(nn.Module):
         return self.resume(inputs, self.recur(state))
 
     def recur(self, state: State) -> State:
-        """The half of a step that needs no input: what the state adds to the gates, and the cell."""
+        """The half of a step that needs no input: the state's part of the gates, and the cell."""
         hidden, cell = state
         return hidden @ self.kernel, cell
 

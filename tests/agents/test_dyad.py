@@ -6,8 +6,8 @@ import pytest
 
 from rsajax import metrics
 from rsajax.agents import blends
-from rsajax.agents.speaker import with_target
 from rsajax.agents.utterances import Utterances
+from rsajax.data.rounds import with_target
 
 
 def test_alternatives_are_a_set_without_the_heard_utterance():

@@ -32,3 +32,10 @@ def test_repeating_a_games_rounds_adds_no_evidence():
 def test_columns_are_tested_apart():
     values = np.column_stack([np.zeros(10), np.ones(10)])
     assert bootstrap.p_value(values, np.arange(10)).tolist() == [1, 1 / 100_001]
+
+
+def test_a_few_games_give_no_interval_however_many_their_rounds():
+    values = np.random.default_rng(0).normal(size=900)
+    assert bootstrap.interval(values, np.arange(900) % 9) is None
+    low, high = bootstrap.interval(values, np.arange(900) % 10)
+    assert low < values.mean() < high

@@ -14,6 +14,7 @@ def test_a_sweep_ranks_its_settings_and_marks_the_diverged(launch):
     assert ranked["dev_accuracy"][0] > 55
     assert "2 of 6 settings diverged" in output
     assert (launch.folder / "sweep" / "sweep.png").read_bytes().startswith(b"\x89PNG")
+    assert "holds no dyad" in launch.error("evaluate", "--workdir=sweep")
 
 
 def test_a_bad_grid_is_refused(launch):

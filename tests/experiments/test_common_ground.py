@@ -25,7 +25,7 @@ def test_a_memory_of_games_is_trained_scored_and_loaded(tmp_path, demo, launch):
 
 
 def test_a_memory_of_the_survey_serves_both_agents_and_names_colors(tmp_path):
-    settings = BRIEF | {"memory": "survey", "features": "rgb"}
+    settings = BRIEF | {"memory": "survey", "features": "rgb", "listener_epochs": 8}
     run = rsajax.train("base_clamped", data="demo", workdir=tmp_path / "run", **settings)
     assert run.results["dev"]["l0"]["accuracy"][0] > 0.6
     for agent in (run.dyad.speaker, *run.dyad.listeners):

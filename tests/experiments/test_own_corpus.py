@@ -7,6 +7,7 @@ import pytest
 import rsajax
 from rsajax.colors import hsl_to_rgb
 from rsajax.data import corpora, css
+from rsajax.errors import UserError
 from rsajax.experiments import evaluation
 
 HUES = {
@@ -116,6 +117,17 @@ def test_predictions_are_blank_for_absent_colors(fuzzy):
     beliefs = table.filter(regex="blend_(target|distractor)")
     assert np.array_equal(beliefs.notna(), test.present)
     np.testing.assert_allclose(beliefs.sum(axis=1), 1, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("settings", "remedy"),
+    [({"disagreements": "l-s"}, "add a choice column"), ({}, "use --model=applied_indep")],
+)
+def test_a_corpus_that_the_model_cannot_use_claims_no_workdir(tmp_path, settings, remedy):
+    wide = games(30, seed=0).fillna("red").assign(**{f"distractor{n}": "tan" for n in range(6, 18)})
+    with pytest.raises(UserError, match=remedy):
+        rsajax.train("applied_correlated", data=wide, workdir=tmp_path / "run", **settings)
+    assert not any(tmp_path.iterdir())
 
 
 def test_the_same_rounds_from_a_file_find_the_run_finished(fuzzy, tmp_path):

@@ -27,7 +27,7 @@ def call():
 
     def step(carry, batch):
         params, state = carry
-        updates, state = optimizer.update(jax.grad(MODEL.loss)(params, batch, None), state)
+        updates, state = optimizer.update(jax.grad(MODEL.loss)(params, batch), state)
         return (optax.apply_updates(params, updates), state), None
 
     batches = survey(300 * 96, seed=0)[np.arange(300 * 96).reshape(300, 96)]

@@ -8,18 +8,20 @@ import pytest
 from rsajax.data import batches
 from rsajax.networks.lstm import LSTM
 
-WIDTH, LENGTHS = 5, np.array([3, 1, 9, 4, 4, 2, 1])
+WIDTH, MIXED = 5, np.array([3, 1, 9, 4, 4, 2, 1])
 
 
-@pytest.mark.parametrize("lanes", [1, 3, 16])
-def test_packed_lstm_equals_flax_cell_in_values_and_gradients(lanes):
+@pytest.mark.parametrize(
+    ("lengths", "lanes"), [(MIXED, 1), (MIXED, 3), (MIXED, 16), (np.ones(3, int), 2)]
+)
+def test_packed_lstm_equals_flax_cell_in_values_and_gradients(lengths, lanes):
     random = np.random.default_rng(0)
-    inputs = random.normal(size=(len(LENGTHS), LENGTHS.max(), 4)).astype(np.float32)
-    real = np.arange(LENGTHS.max()) < LENGTHS[:, None]
+    inputs = random.normal(size=(len(lengths), lengths.max(), 4)).astype(np.float32)
+    real = np.arange(lengths.max()) < lengths[:, None]
     probe = random.normal(size=(*real.shape, WIDTH)) * real[..., None]
     plain = nn.RNN(nn.LSTMCell(WIDTH, bias_init=nn.initializers.normal()))
     params = plain.init(jax.random.key(0), inputs)
-    batch = batches.pack(LENGTHS, size=len(LENGTHS), lanes=lanes)[0]
+    batch = batches.pack(lengths, size=len(lengths), lanes=lanes)[0]
     rows = batch.example[batch.layout.owner], batch.layout.position
 
     def packed(params, inputs):

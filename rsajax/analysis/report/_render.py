@@ -2,8 +2,6 @@
 
 import base64
 import math
-import tempfile
-from pathlib import Path
 
 import jinja2
 import pandas as pd
@@ -50,9 +48,7 @@ def _csv(table: Table) -> bytes:
         if any(isinstance(cell, Number) and not math.isnan(cell.error) for cell in cells):
             errors = [_plain(c, "error") if isinstance(c, Number) else None for c in cells]
             columns.append(pd.Series(errors, name=f"{name} (standard error)"))
-    with tempfile.TemporaryDirectory() as folder:
-        export.write_csv(pd.concat(columns, axis=1), path := Path(folder, "table.csv"))
-        return path.read_bytes()
+    return export.to_csv(pd.concat(columns, axis=1))
 
 
 def _plain(cell: Cell, part: str) -> str | float | None:

@@ -2,19 +2,16 @@
 
 import contextlib
 import datetime
-import os
-import platform
-import re
 import time
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 import jax
 
+from rsajax import machine
 from rsajax.analysis.report import Block, Code, Prose
+from rsajax.experiments.files import read_json, write_json
 from rsajax.experiments.job import Job
-from rsajax.experiments.workdir import read_json, write_json
 from rsajax.training import devices
 
 _SITTINGS = "sittings.json"
@@ -48,6 +45,11 @@ def of_run(job: Job, *, command: str, quick: bool) -> dict[str, Any]:
     }
 
 
+def is_comparable(findings: Mapping[str, Any]) -> bool:
+    """Whether the findings are of the corpus and the split that the papers report."""
+    return findings["run"]["standard"] and findings["split"] == "test"
+
+
 def preface(findings: Mapping[str, Any]) -> list[Block]:
     run = findings["run"]
     sittings, versions = run["sittings"], run["versions"]
@@ -72,12 +74,8 @@ def preface(findings: Mapping[str, Any]) -> list[Block]:
 
 
 def _hardware() -> str:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    processor = platform.processor() or platform.machine()
-    with contextlib.suppress(OSError):
-        if model := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):
-            processor = model[1]
-    machine = f"{cores} {'core' if cores == 1 else 'cores'} of {processor}"
+    cores = machine.cores()
+    host = f"{cores} {'core' if cores == 1 else 'cores'} of {machine.name()}"
     if jax.default_backend() != "cpu":
-        machine = f"{jax.local_device_count()} × {jax.local_devices()[0].device_kind} and {machine}"
-    return machine if jax.process_count() == 1 else f"{jax.process_count()} hosts with {machine}"
+        host = f"{jax.local_device_count()} × {jax.local_devices()[0].device_kind} and {host}"
+    return host if jax.process_count() == 1 else f"{jax.process_count()} hosts with {host}"

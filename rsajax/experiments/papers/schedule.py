@@ -3,13 +3,13 @@
 import dataclasses
 import functools
 import logging
-import os
 from collections.abc import Callable, Sequence
 from concurrent import futures
 from typing import Any
 
 import jax
 
+from rsajax import machine
 from rsajax.training import checkpoints, devices, progress
 
 _MOST_THREADS = 16
@@ -65,7 +65,7 @@ def _share(step: Step) -> None:
 
 def _overlap(steps: Sequence[Step]) -> None:
     log = logging.getLogger("rsajax")
-    pool, level = futures.ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)), log.level
+    pool, level = futures.ThreadPoolExecutor(min(_MOST_THREADS, machine.cores())), log.level
     started: dict[Step, list[futures.Future]] = {}
     with progress.stage("Working", sum(len(_pieces(step)) for step in steps)) as advance:
         log.setLevel(max(level, logging.WARNING))  # the pieces' own bars would garble each other

@@ -141,7 +141,11 @@ def _training(findings: Mapping[str, Any], tables: Tables) -> list[Block]:
         f"The same speakers serve every model. Optimizer: {speaker['optimizer']}; rate: "
         f"{speaker['learning_rate']:g}; epochs: {speaker['epochs']}."
     )
-    return [tables.training(), Prose(shared)]
+    choices = (
+        "The optimizers, rates and dropout are the paper's. It leaves open the weight averaging, "
+        "the starting weights and the epochs, which were chosen on dev."
+    )
+    return [tables.training(), Prose(choices), Prose(shared)]
 
 
 def _swatches(findings: Mapping[str, Any], kind: str) -> Swatches:

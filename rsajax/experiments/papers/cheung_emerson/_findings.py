@@ -11,10 +11,10 @@ from rsajax.config import Config
 from rsajax.data import css
 from rsajax.data.rounds import NO_CHOICE, Rounds
 from rsajax.experiments import dyads, parts
+from rsajax.experiments.files import read_arrays, read_json
 from rsajax.experiments.job import Job
 from rsajax.experiments.papers.cheung_emerson import _contrasts, _plan
 from rsajax.experiments.papers.cheung_emerson._work import Work
-from rsajax.experiments.workdir import read_arrays, read_json
 from rsajax.training import progress
 
 AGENTS = ("l0", "l2")

@@ -6,13 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from rsajax.analysis import published
+from rsajax.analysis import published, summary
 from rsajax.analysis.report import Cell, Number, Table
+from rsajax.config import ListenerConfig
+from rsajax.experiments.papers import record
 from rsajax.experiments.papers.cheung_emerson import _plan
 from rsajax.experiments.papers.cheung_emerson._labels import STRATEGIES, label
 
 _AGENTS = ("l0", "l2")
-_MOST_CONDITIONS = 6
+_SETTINGS = {
+    "learning_rate": "Rate",
+    "dropout": "Dropout",
+    "averaging": "Averaging",
+    "sigma_start": "Σ start",
+    "embedding_start": "Embedding start",
+    "epochs": "Epochs",
+}
 
 
 def _percent(shares: Iterable[float]) -> Number:
@@ -33,8 +42,7 @@ class Tables:
 
     @property
     def comparable(self) -> bool:
-        """Whether the figures are of the split that the paper reports."""
-        return self.findings["run"]["standard"] and self.findings["split"] == "test"
+        return record.is_comparable(self.findings)
 
     def accuracy(self, name: str, caption: str, models: Sequence[str]) -> Table:
         rows = []
@@ -54,7 +62,7 @@ class Tables:
         return self.accuracy(name, caption, [f"{m}.{each}" for m in models for each in STRATEGIES])
 
     def conditions(self) -> Table:
-        names = list(self.models["base"]["l2"]["by_condition"])[:_MOST_CONDITIONS]
+        names = list(self.models["base"]["l2"]["by_condition"])[: summary.MOST_CONDITIONS]
         ours = {
             model: np.array([self.models[model]["l2"]["by_condition"][name] for name in names])
             for model in _plan.SIX
@@ -138,7 +146,7 @@ class Tables:
     def coupling(self) -> Table:
         rows = [
             [pairs["condition"], Number(pairs["distance"]), Number.mean(pairs["coupling"])]
-            for pairs in self.findings["coupling"]["pairs"][: 1 + _MOST_CONDITIONS]
+            for pairs in self.findings["coupling"]["pairs"][: 1 + summary.MOST_CONDITIONS]
         ]
         caption = (
             "What Applied Correlated learned, as means over the pairs of a target and a distractor "
@@ -147,20 +155,17 @@ class Tables:
         return Table("coupling", caption, ["Rounds", "Distance", "Coupling"], rows)
 
     def training(self) -> Table:
-        rows = [
-            [
-                label(name),
-                model["listener"]["optimizer"],
-                *(f"{model['listener'][key]:g}" for key in ("learning_rate", "dropout")),
-                *(f"{model['listener'][key]:g}" for key in ("averaging", "sigma_start", "epochs")),
-                f"{min(model['best_epochs'])} to {max(model['best_epochs'])}",
-            ]
-            for name, model in self.models.items()
-            if "listener" in model
-        ]
-        columns = ["Optimizer", "Rate", "Dropout", "Averaging", "Σ start", "Epochs", "Epoch kept"]
+        rows = []
+        for name, model in self.models.items():
+            if "listener" in model:
+                config, kept = ListenerConfig(**model["listener"]), model["best_epochs"]
+                numbers = (f"{getattr(config, field):g}" for field in _SETTINGS)
+                rows.append(
+                    [label(name), config.optimizer, *numbers, f"{min(kept)} to {max(kept)}"]
+                )
+        columns = ["Model", "Optimizer", *_SETTINGS.values(), "Epoch kept"]
         caption = "How each listener was trained. The epoch that is most accurate on dev is kept."
-        return Table("training", caption, ["Model", *columns], rows)
+        return Table("training", caption, columns, rows)
 
     def _caption(self, subject: str) -> str:
         split = self.findings["split"]

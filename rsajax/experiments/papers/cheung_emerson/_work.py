@@ -16,11 +16,12 @@ from rsajax.agents.speaker import LiteralSpeaker
 from rsajax.agents.utterances import Utterances
 from rsajax.config import Config, NetworkConfig
 from rsajax.experiments import dyads, lessons, parts
+from rsajax.experiments.files import write_arrays
 from rsajax.experiments.job import Job
 from rsajax.experiments.papers import schedule
 from rsajax.experiments.papers.cheung_emerson import _plan
 from rsajax.experiments.papers.schedule import Step
-from rsajax.experiments.workdir import write_arrays
+from rsajax.experiments.transcripts import Transcripts
 
 
 @dataclasses.dataclass(frozen=True)
@@ -86,12 +87,12 @@ class Work:
 
     def _speak(self, seed: int) -> None:
         for split in self.base.splits:
-            for size in (self.base.beam_size, 0):
-                dyads.spoken(self.job, self._speaker(seed), seed, split, size)
+            self._transcripts(seed).beams(split, self.base.beam_size)
+            self._transcripts(seed).greedy(split)
 
     def _search(self, size: int) -> None:
         for seed in self.searching_seeds:
-            dyads.spoken(self.job, self._speaker(seed), seed, "dev", size)
+            self._transcripts(seed).beams("dev", size)
 
     def _sample(self, split_and_seed: tuple[str, int]) -> None:
         split, seed = split_and_seed
@@ -105,8 +106,8 @@ class Work:
     def _weigh_beams(self, seed: int) -> None:
         if (path := self.gains_path(seed)).exists():
             return
-        rounds, speaker = self.job.corpus.dev, self._speaker(seed)
-        beams = (dyads.spoken(self.job, speaker, seed, "dev", size) for size in self.beam_sizes)
+        rounds = self.job.corpus.dev
+        beams = (self._transcripts(seed).beams("dev", size) for size in self.beam_sizes)
         pool, gains = Pool.of([beam.without_repeats(rounds.utterances) for beam in beams]), {}
         for name in _plan.WITH_BEAMS:
             dyad = self._dyad(name, seed)
@@ -120,6 +121,9 @@ class Work:
         if seed not in self._speakers:
             self._speakers[seed] = parts.speaker(self.job.workdir, self.base.speaker, [seed])
         return self._speakers[seed]
+
+    def _transcripts(self, seed: int) -> Transcripts:
+        return Transcripts(self.job, self._speaker(seed), seed)
 
     def _dyad(self, name: str, seed: int) -> Dyad:
         config = self.models[name]

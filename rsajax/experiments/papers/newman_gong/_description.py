@@ -100,8 +100,8 @@ def _joint(findings: Mapping[str, Any], tables: Tables) -> list[Block]:
             "Base's speaker and listener learn on together, to raise their expected success, while "
             "both keep fitting the corpus's utterances. A private code would serve the partner "
             "alone, so the speaker also talks to a stranger: another seed's listener, which it "
-            f"never trained with. There it shows {_verdict(gain)}: {percent(gain['gain'])} points, "
-            f"with a 95% interval of {interval(gain)}."
+            f"never trained with. There it shows {_verdict(gain)}: {percent(gain['gain'])} points "
+            f"(95% interval: {interval(gain)})."
         ),
         tables.joint(),
     ]
@@ -121,5 +121,5 @@ def _verbosity(tables: Tables) -> list[Block]:
 
 def _verdict(gain: Mapping[str, Any]) -> str:
     """A change counts if every seed shows it and its interval by games leaves out zero."""
-    evidence = [*gain["interval"], *gain["gain"]]
+    evidence = [*(gain["interval"] or [0]), *gain["gain"]]
     return "a gain" if min(evidence) > 0 else "a loss" if max(evidence) < 0 else "no clear change"

@@ -19,7 +19,6 @@ from rsajax.experiments.papers.newman_gong._work import Measures, Work, token_co
 from rsajax.training import progress
 
 _HUES, _SATURATIONS = 90, 16
-_MOST_CONDITIONS = 6
 _ROUNDS_SHOWN = 9
 _LENGTHS = ("greedy_tokens", "sampled_tokens")
 
@@ -36,7 +35,7 @@ def _collect(work: Work) -> dict[str, Any]:
     measures = {name: work.measures(name) for name in (*work.models, "joint")}
     game = measures.pop("game")
     groups = {"all": np.ones(len(rounds), bool)}
-    groups |= dict(list(summary.conditions(rounds).items())[:_MOST_CONDITIONS])
+    groups |= dict(list(summary.conditions(rounds).items())[: summary.MOST_CONDITIONS])
     human = token_counts(Utterances.of(rounds.utterances))
 
     def gain(better: str, worse: str, key: str) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rsajax.analysis.report import Cell, Number, Table
+from rsajax.experiments.papers import record
 from rsajax.experiments.papers.newman_gong import _plan
 
 LABELS = {
@@ -32,6 +33,8 @@ def percent(shares: Sequence[float]) -> Number:
 
 
 def interval(gain: Mapping[str, Any]) -> str:
+    if gain["interval"] is None:
+        return "too few games"
     return "{:+z.2f} to {:+z.2f}".format(*(100 * end for end in gain["interval"]))
 
 
@@ -44,7 +47,7 @@ class Tables:
         return self.findings["models"]
 
     def accuracy(self) -> Table:
-        comparable = self.findings["run"]["standard"] and self.findings["split"] == "test"
+        comparable = record.is_comparable(self.findings)
         rows: list[list[Cell]] = []
         if people := self.findings["people"]:
             label = "Simulated players" if self.findings["run"]["simulated"] else "People"

@@ -21,11 +21,11 @@ from rsajax.config import Config
 from rsajax.data.rounds import Rounds
 from rsajax.data.tokens import tokenize
 from rsajax.experiments import common_ground, lessons, parts
+from rsajax.experiments.files import read_arrays, write_arrays
 from rsajax.experiments.job import Job
 from rsajax.experiments.papers import schedule
 from rsajax.experiments.papers.newman_gong import _plan
 from rsajax.experiments.papers.schedule import Step
-from rsajax.experiments.workdir import read_arrays, write_arrays
 
 SHUFFLES = 3  # a seed: any one pairing of keys and names is lucky or unlucky by several points
 

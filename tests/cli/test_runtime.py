@@ -1,0 +1,33 @@
+import os
+import subprocess
+import sys
+
+from rsajax import machine
+
+SET_UP = """
+import jax, rsajax
+rsajax.set_up_jax(seeds=2)
+print(jax.device_count(), jax.jit(jax.numpy.cos)(0.0))
+rsajax.set_up_jax(seeds=2)  # as when a notebook's cell is run again
+"""
+TOO_LATE = """
+import jax, rsajax
+jax.devices()
+rsajax.set_up_jax()
+"""
+
+
+def python(program, cache):
+    environment = os.environ | {"RSAJAX_CACHE_DIR": str(cache), "JAX_PLATFORMS": "cpu"}
+    command = [sys.executable, "-c", program]
+    return subprocess.run(command, env=environment, capture_output=True, text=True)
+
+
+def test_python_gets_a_device_a_core_and_keeps_its_programs(tmp_path):
+    done = python(SET_UP, tmp_path)
+    assert (done.returncode, done.stdout) == (0, f"{min(2, machine.cores())} 1.0\n"), done.stderr
+    assert any(tmp_path.glob("compiled-*/jit_cos*"))
+
+
+def test_setting_up_too_late_says_what_to_do(tmp_path):
+    assert "call rsajax.set_up_jax() first" in python(TOO_LATE, tmp_path).stderr
