@@ -93,7 +93,8 @@ class JointTask(struct.PyTreeNode):
 
     def check(self, params: Any) -> tuple[jax.Array, jax.Array]:
         losses = jax.lax.map(lambda batch: self._loss(params, self.dev, batch), self.dev.exchanges)
-        return losses.mean(), -losses.mean()
+        loss = jnp.average(losses, weights=jnp.sum(self.dev.exchanges.round != NONE, axis=1))
+        return loss, -loss
 
     def _loss(self, params: Any, table: _Table, batch: _Exchanges, **options: Any) -> jax.Array:
         present, layout = table.present[batch.round], batch.layout

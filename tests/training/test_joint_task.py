@@ -8,7 +8,7 @@ from rsajax.training import joint_task
 
 def test_the_loss_is_the_agents_surprisal_at_people_less_their_success(demo_run, demo):
     (listener,), speaker = demo_run.dyad.listeners, demo_run.dyad.speaker
-    rounds = demo.dev[:64]  # whose utterances fill 32 batches evenly
+    rounds = demo.dev[:64]
     task = joint_task.JointTask.of(speaker, listener, rounds, rounds)
     # At the start the baseline cancels the reward, so the listener of another seed stands in.
     (other,) = type(demo_run)(demo_run.workdir, None, demo_run.config, 1).dyad.listeners
