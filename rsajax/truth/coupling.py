@@ -135,7 +135,7 @@ def _solve_fields(log_base: Array, flipped: Array, target: Array, possible: Arra
     def newton_step(miss: Array, slope: Array, damping: Array) -> Array:
         diagonal = (1 + 4 * eps + damping)[..., None, None]
         slope = jnp.where(jnp.eye(miss.shape[-1], dtype=bool), diagonal, slope)
-        return -jnp.linalg.solve(slope, miss[..., None])[..., 0]
+        return -_eliminate(slope, miss)
 
     def improve(search: _Search) -> _Search:
         miss, slope = stop_gradient(miss_and_slope(search.fields))
@@ -156,3 +156,20 @@ def _solve_fields(log_base: Array, flipped: Array, target: Array, possible: Arra
     # A step from the solution has length 0 and the solution's own (implicit) gradient.
     miss, slope = miss_and_slope(fields)
     return fields + newton_step(miss - stop_gradient(miss), slope, zeros)
+
+
+def _eliminate(matrix: Array, vector: Array) -> Array:
+    """Solves `[..., S, S]` for `[..., S]`. A damped covariance with scaled rows needs no pivoting.
+
+    On a CPU, `jnp.linalg.solve` hands a large batch to the thread pool that it runs in and waits,
+    so a call on every core at once never returns.
+    """
+    size = vector.shape[-1]
+
+    def clear_column(index: Array, system: Array) -> Array:
+        row = system[..., index, None, :] / system[..., index, index, None, None]
+        is_pivot = (jnp.arange(size) == index)[:, None]
+        return jnp.where(is_pivot, row, system - system[..., :, index, None] * row)
+
+    system = jnp.concatenate([matrix, vector[..., None]], axis=-1)
+    return jax.lax.fori_loop(0, size, clear_column, system)[..., -1]
