@@ -27,21 +27,8 @@ def quadratic(features: ArrayLike, mu: ArrayLike, sigma: ArrayLike) -> jax.Array
     size = features.shape[-1]
     chex.assert_shape(mu, (..., size))
     chex.assert_shape(sigma, (..., size, size))
-    return -_form(features - mu[..., None, :], sigma)
-
-
-@jax.custom_jvp
-def _form(offsets: jax.Array, sigma: jax.Array) -> jax.Array:
-    return jnp.einsum("...f,...f", offsets @ sigma, offsets, precision="highest")
-
-
-@_form.defjvp
-def _form_jvp(primals: tuple, tangents: tuple) -> tuple[jax.Array, jax.Array]:
-    """The usual derivative, with Σ never transposed: XLA's CPU backend is slow to do that."""
-    (offsets, sigma), (d_offsets, d_sigma) = primals, tangents
-    left, right = offsets @ sigma, (sigma @ offsets.mT).mT
-    tangent = jnp.sum((left + right) * d_offsets + offsets @ d_sigma * offsets, axis=-1)
-    return jnp.sum(left * offsets, axis=-1), tangent
+    offsets = features - mu[..., None, :]
+    return -jnp.sum(offsets @ sigma * offsets, axis=-1)
 
 
 def triangle_size(size: int) -> int:
@@ -64,3 +51,44 @@ def from_triangle(entries: ArrayLike, size: int) -> jax.Array:
     square = jnp.concatenate([entries, entries[..., : size - 1 : -1]], axis=-1)
     weights = np.triu(2 - np.eye(size, dtype=np.float32))
     return square.reshape(*entries.shape[:-1], size, size) * weights
+
+
+def identity_triangle(size: int) -> np.ndarray:
+    """The free entries of the identity matrix.
+
+    >>> identity_triangle(2).tolist()
+    [1.0, 0.0, 1.0]
+    """
+    return np.isin(np.arange(triangle_size(size)), _entry_at(size).diagonal()).astype(np.float32)
+
+
+def quadratic_of_triangle(features: ArrayLike, mu: ArrayLike, entries: ArrayLike) -> jax.Array:
+    """`quadratic` with the Σ of `from_triangle(entries, F)`, and a faster gradient.
+
+    >>> quadratic_of_triangle([[1.0, 2.0], [3.0, 0.0]], [1.0, 0.0], [1.0, 0.0, 1.0]).tolist()
+    [-4.0, -4.0]
+    """
+    return _score(*(1.0 * jnp.asarray(array) for array in (features, mu, entries)))
+
+
+@jax.custom_jvp
+def _score(features: jax.Array, mu: jax.Array, entries: jax.Array) -> jax.Array:
+    return quadratic(features, mu, from_triangle(entries, features.shape[-1]))
+
+
+@_score.defjvp
+def _score_jvp(primals: tuple, tangents: tuple) -> tuple[jax.Array, jax.Array]:
+    """The symmetric Σ needs no transposing, at which XLA's CPU backend is slow."""
+    (features, mu, entries), (d_features, d_mu, d_entries) = primals, tangents
+    offsets, d_offsets = features - mu[..., None, :], d_features - d_mu[..., None, :]
+    size = features.shape[-1]
+    product = offsets @ entries[..., _entry_at(size)]
+    slope = 2 * product * d_offsets + offsets @ from_triangle(d_entries, size) * offsets
+    return -jnp.sum(product * offsets, axis=-1), -jnp.sum(slope, axis=-1)
+
+
+def _entry_at(size: int) -> np.ndarray:
+    """Which entry `from_triangle` means for each place of the symmetric matrix, [F, F]."""
+    place = np.arange(size**2).reshape(size, size)
+    upper = np.minimum(place, place.T)
+    return np.minimum(upper, 2 * triangle_size(size) - 1 - upper)

@@ -1,3 +1,4 @@
+import chex
 import jax
 import numpy as np
 import pytest
@@ -26,3 +27,19 @@ def test_each_entry_of_a_triangle_lands_once(size):
     sigma = np.asarray(scoring.from_triangle(entries, size))
     symmetric = (sigma + sigma.T) / 2
     assert sorted(symmetric[np.triu_indices(size)]) == entries.tolist()
+
+
+@pytest.mark.parametrize("size", [1, 2, 5])
+def test_the_fast_gradient_is_the_plain_one(size):
+    def plain(features, mu, entries):
+        return scoring.quadratic(features, mu, scoring.from_triangle(entries, size))
+
+    def value_and_jacobian(score):
+        return jax.jit(lambda *x: (jax.jvp(score, x, x), jax.jacrev(score, (0, 1, 2))(*x)))(*inputs)
+
+    random, shapes = np.random.default_rng(0), [(3, size), (size,), (scoring.triangle_size(size),)]
+    inputs = [random.normal(size=(2, *shape)).astype(np.float32) for shape in shapes]
+    fast = value_and_jacobian(scoring.quadratic_of_triangle)
+    chex.assert_trees_all_close(fast, value_and_jacobian(plain), atol=1e-4)
+    identity = scoring.from_triangle(scoring.identity_triangle(size), size)
+    np.testing.assert_array_equal(identity, np.eye(size))

@@ -39,9 +39,9 @@ class Listener(nn.Module):
         meaning = drop(self, self.encoder(tokens, layout, dropout), dropout)
         mu = dense(size, scale=0.1, name="mu")(meaning)
         triangle = dense(scoring.triangle_size(size), scale=0.1, name="sigma")(meaning)
-        sigma = scoring.from_triangle(triangle, size) + self.config.sigma_start * jnp.eye(size)
+        triangle += self.config.sigma_start * scoring.identity_triangle(size)
         colors = features.reshape(len(features), -1, size)
-        scores = scoring.quadratic(colors, mu, sigma).reshape(present.shape)
+        scores = scoring.quadratic_of_triangle(colors, mu, triangle).reshape(present.shape)
         if self.config.comparison:
             scores += Comparison(name="comparison")(meaning, features, present)
         return Judgment(scores, self._choose(scores, features, present))
