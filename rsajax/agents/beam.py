@@ -1,5 +1,6 @@
 """Batched beam search that spends its time on live hypotheses alone."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from rsajax.data.tokens import END, PAD, START, UNKNOWN
+from rsajax.networks.speaker import NEVER
 
 # The K best extensions lie in the K groups of words with the highest peaks, so two small
 # selections a context replace a large one a hypothesis.
@@ -58,7 +60,7 @@ def beam_search(decoder: Decoder, *, beam_size: int, max_words: int, tile: int) 
     vocabulary_size = jax.eval_shape(decoder.step, opening, context)[1].shape[-1]
     groups = -(-vocabulary_size // _GROUP)
 
-    def advance(carry: tuple) -> tuple:
+    def advance(tile: int, carry: tuple) -> tuple:
         length, beams, expansions, prepared = carry
         live = beams.last != PAD
         ban = jnp.where(sayable(groups * _GROUP, length, max_words), 0, -jnp.inf)
@@ -70,9 +72,11 @@ def beam_search(decoder: Decoder, *, beam_size: int, max_words: int, tile: int) 
             state, logits = decoder.step(_take(prepared, source), last)
             padding = (0, 0), (0, groups * _GROUP - vocabulary_size)
             grouped = jnp.pad(logits, padding, constant_values=-jnp.inf).reshape(tile, groups, -1)
-            peaks = grouped.max(axis=-1)
+            # Without the barrier, XLA reads all the logits again for the highest peak.
+            peaks = lax.optimization_barrier(grouped.max(axis=-1))
             top = peaks.max(axis=-1)
-            offset = so_far - top - jnp.log(jnp.exp(logits - top[:, None]).sum(axis=-1))
+            total = jnp.exp(logits - top[:, None]) @ jnp.ones(vocabulary_size)  # faster than a sum
+            offset = so_far - top - jnp.log(total)
             # The special tokens are all in the first group. The others are banned whole, or not.
             specials = grouped[:, :1] + ban[:_GROUP]
             peaks = jnp.hstack([specials.max(axis=-1), peaks[:, 1:] + ban[_GROUP::_GROUP]])
@@ -110,12 +114,18 @@ def beam_search(decoder: Decoder, *, beam_size: int, max_words: int, tile: int) 
     )
     states, prepared = jax.tree.map(with_room, (decoder.initial, opening))
     shapes = (rows, groups, _GROUP), (rows, groups), (rows,)
-    _, beams, *_ = lax.while_loop(
-        lambda carry: (carry[0] <= max_words) & jnp.any(carry[1].last != PAD),
-        advance,
-        (0, beams, _Expansions(states, *map(jnp.zeros, shapes)), prepared),
-    )
-    return Beams(beams.tokens, beams.log_probs)
+
+    def unfinished(spared: int, carry: tuple) -> jax.Array:
+        return (carry[0] <= max_words) & (jnp.sum(carry[1].last != PAD) > spared)
+
+    carry = 0, beams, _Expansions(states, *map(jnp.zeros, shapes)), prepared
+    # In a large search, a few hypotheses go on long after the rest, and get a smaller tile.
+    phases = [(tile, tile), (0, tile // 4)] if count > tile and tile % 4 == 0 else [(0, tile)]
+    for spared, size in phases:
+        carry = lax.while_loop(
+            functools.partial(unfinished, spared), functools.partial(advance, size), carry
+        )
+    return Beams(carry[1].tokens, carry[1].log_probs)
 
 
 def sayable(vocabulary_size: int, length: jax.Array, max_words: int) -> jax.Array:
@@ -134,10 +144,11 @@ def _select(old: _Hypotheses, row: jax.Array, grown: _Expansions, length: jax.Ar
     offset = jnp.where(peaks > -jnp.inf, grown.offset[row[context, parent]], -jnp.inf)
     extended = grown.logits[row[context, parent], group] + offset[..., None]
     ended = jnp.where(live, -jnp.inf, old.log_probs)
-    log_probs, choice = lax.top_k(jnp.hstack([extended.reshape(count, -1), ended]), beam_size)
-    pick, member = jnp.divmod(choice, _GROUP)
-    grows = (pick < beam_size) & (log_probs > -jnp.inf)
-    parent = jnp.where(pick < beam_size, parent[context, pick], choice - beam_size * _GROUP)
+    log_probs, choice = lax.top_k(jnp.hstack([ended, extended.reshape(count, -1)]), beam_size)
+    log_probs = jnp.where(log_probs > NEVER / 2, log_probs, -jnp.inf)
+    pick, member = jnp.divmod(choice - beam_size, _GROUP)
+    grows = (pick >= 0) & (log_probs > -jnp.inf)
+    parent = jnp.where(pick >= 0, parent[context, pick], choice)
     word = jnp.where(grows, group[context, pick] * _GROUP + member, PAD)
     tokens = old.tokens[context, parent]
     tokens = jnp.where(jnp.arange(tokens.shape[-1]) == length, word[..., None], tokens)
@@ -146,7 +157,9 @@ def _select(old: _Hypotheses, row: jax.Array, grown: _Expansions, length: jax.Ar
 
 def _in_tiles(chosen: jax.Array, tile: int, update: Callable, carry: Any) -> Any:
     """Calls `update(start, indices, carry)` on the chosen indices, padded with one out of range."""
-    (indices,) = jnp.nonzero(chosen, size=-(-len(chosen) // tile) * tile, fill_value=len(chosen))
+    size, index = -(-len(chosen) // tile) * tile, jnp.arange(len(chosen))
+    place = jnp.where(chosen, _rank(chosen), size)
+    indices = jnp.full(size, len(chosen)).at[place].set(index, mode="drop")
 
     def run(number: jax.Array, carry: Any) -> Any:
         return update(number * tile, lax.dynamic_slice_in_dim(indices, number * tile, tile), carry)

@@ -49,7 +49,6 @@ class LiteralListener:
     def hear(self, utterances: Utterances, rounds: Rounds) -> Judgment:
         """Judges utterances [N, ...] in their rounds, [N, ..., S]. A missing one gets -inf."""
         network, colors = self.network, rounds.present.shape[1]
-        results = np.full((2, utterances.index.size, colors), -np.inf, np.float32)
         padded = np.arange(round_up(len(rounds))).clip(max=len(rounds) - 1)
         view = jax.device_put((self.perceive(rounds.colors[padded]), rounds.present[padded]))
         # Nothing waits for a result until all the work is queued.
@@ -57,9 +56,14 @@ class LiteralListener:
             (cell, _judge(network, self.copies, query, *view))
             for query, cell in self.queries(utterances, colors, enlarge=round_up)
         ]
-        for cell, judgment in queued:
-            results[:, cell[cell != NONE]] = np.asarray(judgment)[:, cell != NONE]
-        return Judgment(*results.reshape(2, *utterances.index.shape, colors))
+        cells = np.concatenate([[NONE], *(cell.ravel() for cell, _ in queued)])
+        missing = np.full((2, 1, colors), -np.inf, np.float32)
+        judged = np.hstack(
+            [missing, *(np.asarray(part).reshape(2, -1, colors) for _, part in queued)]
+        )
+        source = np.zeros(utterances.index.size + 1, np.intp)  # the last is for NONE
+        source[cells] = np.arange(len(cells))
+        return Judgment(*judged.take(source[:-1].reshape(utterances.index.shape), axis=1))
 
     def queries(
         self, utterances: Utterances, colors: int, *, enlarge: Callable[[int], int] = int

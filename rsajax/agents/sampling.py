@@ -9,7 +9,14 @@ from jax import lax
 
 from rsajax.agents import beam
 from rsajax.agents.shapes import in_chunks, inference, on_accelerator
-from rsajax.agents.speaker import MAX_WORDS, LiteralSpeaker, by_color, decoder, each_as_target
+from rsajax.agents.speaker import (
+    MAX_WORDS,
+    LiteralSpeaker,
+    Voice,
+    by_color,
+    decoder,
+    each_as_target,
+)
 from rsajax.agents.utterances import NONE, Utterances
 from rsajax.data.rounds import Rounds
 from rsajax.data.tokens import END, PAD, START
@@ -26,7 +33,7 @@ def alternatives(
     features, present = speaker.view(each_as_target(rounds))
     size = max(1, slots // count)
     tokens = in_chunks(
-        lambda *chunk: _sample((speaker.network, count, tile), speaker.copies[0], *chunk),
+        lambda *chunk: _sample((speaker.network, count, tile), speaker.voice, *chunk),
         features,
         present,
         random.integers(2**32, size=len(features), dtype=np.uint32),
@@ -99,12 +106,12 @@ def _quantile(weights: jax.Array, share: jax.Array) -> jax.Array:
 @inference
 def _sample(
     options: tuple[Speaker, int, int],
-    params: Any,
+    voice: Voice,
     features: jax.Array,
     present: jax.Array,
     seeds: jax.Array,
 ) -> jax.Array:
     network, count, tile = options
-    model = decoder(network, params, features, present)
+    model = decoder(network, voice, features, present)
     key = jax.random.key(seeds[0])
     return sample(model, key, count=count, max_words=MAX_WORDS, tile=tile)

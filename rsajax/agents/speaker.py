@@ -29,6 +29,13 @@ class Descriptions(NamedTuple):
     log_probs: np.ndarray  # [N, K]
 
 
+class Voice(NamedTuple):
+    """The weights that decoding needs."""
+
+    params: Any
+    word_inputs: jax.Array  # [V, 4H], worked out once
+
+
 class Script(NamedTuple):
     """B utterances, to be predicted token by token from their colors."""
 
@@ -43,9 +50,9 @@ class Script(NamedTuple):
         colors = features[batch.example], present[batch.example]
         return Script(text.rows(batch), batch.layout, *colors, text.rows(batch, ahead=1))
 
-    def surprisals(self, network: Speaker, params: Any, **options: Any) -> jax.Array:
+    def surprisals(self, network: Speaker, params: Any) -> jax.Array:
         """Each row's negative log-probability, [R], and zero for padding."""
-        logits: Any = network.apply({"params": params}, *self[:-1], **options)
+        logits: Any = network.apply({"params": params}, *self[:-1])
         losses = optax.softmax_cross_entropy_with_integer_labels(logits, self.following)
         return jnp.where(self.layout.position >= 0, losses, 0)
 
@@ -63,17 +70,17 @@ class LiteralSpeaker:
     def network(self) -> Speaker:
         return Speaker(self.config, len(self.vocabulary))
 
+    @functools.cached_property
+    def voice(self) -> Voice:
+        return Voice(self.copies[0], _word_inputs(self.network, self.copies[0]))
+
     def describe(self, rounds: Rounds, *, beam_size: int) -> Descriptions:
         """The likeliest utterances for each round's target, [N, K]."""
         slots, tile = (2**18, 2**14) if on_accelerator() else (2**12, 48)
 
         def search(features: np.ndarray, present: np.ndarray) -> beam.Beams:
-            options = (
-                self.network,
-                beam_size,
-                min(tile, 4 * len(features), beam_size * len(features)),
-            )
-            return _search(options, self.copies[0], features, present)
+            options = self.network, beam_size, min(tile, min(4, beam_size) * len(features))
+            return _search(options, self.voice, features, present)
 
         most = 1 << (slots // max(beam_size, 8)).bit_length() - 1
         tokens, log_probs = in_chunks(search, *self.view(rounds), least=4, most=most)
@@ -146,22 +153,29 @@ def by_color(rounds: Rounds, values: np.ndarray, absent: float = -np.inf) -> np.
     return table
 
 
-def decoder(network: Speaker, params: Any, features: jax.Array, present: jax.Array) -> beam.Decoder:
-    apply: Any = functools.partial(network.apply, {"params": params})
-    colors, words = apply(features, present, method="condition"), apply(method="word_inputs")
+def decoder(
+    network: Speaker, voice: Voice, features: jax.Array, present: jax.Array
+) -> beam.Decoder:
+    apply: Any = functools.partial(network.apply, {"params": voice.params})
+    colors = apply(features, present, method="condition")
     return beam.Decoder(
         initial=(jnp.zeros((len(features), network.config.width)),) * 2,
         prepare=lambda context, state: apply(colors[context], state, method="prepare"),
-        step=lambda prepared, token: apply(words[token], prepared, method="step"),
+        step=lambda prepared, token: apply(voice.word_inputs[token], prepared, method="step"),
     )
 
 
 @inference
+def _word_inputs(network: Speaker, params: Any) -> Any:
+    return network.apply({"params": params}, method="word_inputs")
+
+
+@inference
 def _search(
-    options: tuple[Speaker, int, int], params: Any, features: jax.Array, present: jax.Array
+    options: tuple[Speaker, int, int], voice: Voice, features: jax.Array, present: jax.Array
 ) -> beam.Beams:
     network, beam_size, tile = options
-    model = decoder(network, params, features, present)
+    model = decoder(network, voice, features, present)
     return beam.beam_search(model, beam_size=beam_size, max_words=MAX_WORDS, tile=tile)
 
 

@@ -29,6 +29,7 @@ class Layout:
     offsets: Array  # [R - B + 1]: where each step starts, among the later rows
     steps: Array  # []
     lanes: int = dataclasses.field(metadata={"static": True})
+    words: int = dataclasses.field(metadata={"static": True})  # a bound on the distinct tokens
 
     def split(self, rows: Array) -> tuple[Array, Array]:
         """The first rows [B, ...] and the later ones [R - B, ...]."""
@@ -148,7 +149,8 @@ def _lay_out(lengths: np.ndarray, slots: int, later: int, lanes: int) -> Layout:
     owners[row], positions[row] = owner, place + 1
     np.maximum.at(last, owner, row)
     steps = np.int32(len(offsets) - 1)
-    return Layout(owners, positions, last, _padded(offsets, later + 1, len(row)), steps, lanes)
+    offsets = _padded(offsets, later + 1, len(row))
+    return Layout(owners, positions, last, offsets, steps, lanes, words=slots + later)
 
 
 def _count_within(counts: np.ndarray) -> np.ndarray:

@@ -28,9 +28,7 @@ class RecurrentEncoder(nn.Module):
         # Larger embeddings get smaller weights, which keeps the gates from starting saturated.
         gates = dense(4 * width, scale=(0.1 / spread) ** 0.5, name="word_gates")
 
-        def to_gates(tokens: jax.Array) -> jax.Array:
-            if not self.config.ngrams:
-                return project(self, embed, gates, tokens, dropout)
+        def spelled(tokens: jax.Array) -> jax.Array:
             ngrams = tokens[:, 1:]
             known = ngrams[..., None] != PAD
             spelling = (embed(ngrams) * known).sum(1) / jnp.sqrt(known.sum(1).clip(1))
@@ -39,7 +37,10 @@ class RecurrentEncoder(nn.Module):
         lstm = LSTM(width, name="lstm")
         # Every utterance opens with START, so the state after it is worked out once.
         opened = lstm.step(gates(embed.embedding[START]), (jnp.zeros(width), jnp.zeros(width)))
-        first, later = map(to_gates, layout.split(tokens))
+        if self.config.ngrams:
+            first, later = map(spelled, layout.split(tokens))
+        else:
+            first, later = project(self, embed, gates, tokens, layout, dropout)
         return lstm(first, later, layout, opened)[layout.last]
 
 

@@ -8,6 +8,8 @@ import jax
 import jax.numpy as jnp
 from jax.typing import ArrayLike
 
+from rsajax.data.batches import Layout
+
 
 def uniform_init(scale: float = 1.0) -> nn.initializers.Initializer:
     """Uniform within ±scale/√fan_in."""
@@ -19,12 +21,24 @@ def dense(size: int, *, scale: float = 1.0, **options: Any) -> nn.Dense:
 
 
 def project(
-    module: nn.Module, embed: nn.Embed, layer: nn.Dense, tokens: jax.Array, rate: ArrayLike | None
-) -> jax.Array:
-    """Embeds the tokens, drops units and applies the layer: once a word, if that is less work."""
-    if rate is None and len(tokens) > embed.num_embeddings:
-        return layer(embed.embedding)[tokens]
-    return layer(drop(module, embed(tokens), rate))
+    module: nn.Module,
+    embed: nn.Embed,
+    layer: nn.Dense,
+    tokens: jax.Array,
+    layout: Layout,
+    rate: ArrayLike | None,
+) -> tuple[jax.Array, ...]:
+    """Embeds the tokens, drops units and applies the layer, giving the parts of `layout.split`.
+
+    That is done once a word, so a word loses the same units wherever it stands in the batch.
+    """
+    words, index = embed.embedding, tokens
+    if layout.words < len(words):
+        # This is jnp.unique without its sort, which is slow to compile and to run.
+        index = jnp.zeros(len(words), jnp.int32).at[tokens].set(1).cumsum()[tokens] - 1
+        words = words[jnp.zeros(layout.words, jnp.int32).at[index].set(tokens)]
+    projected = layer(drop(module, words, rate))
+    return tuple(projected[part] for part in layout.split(index))
 
 
 def drop(module: nn.Module, x: jax.Array, rate: ArrayLike | None) -> jax.Array:

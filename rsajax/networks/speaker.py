@@ -1,20 +1,18 @@
 """The literal speaker: an LSTM language model conditioned on the colors."""
 
-import functools
-
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax.typing import ArrayLike
 
 from rsajax.config import SpeakerConfig
 from rsajax.data.batches import Layout
-from rsajax.networks.layers import dense, drop, project
+from rsajax.networks.layers import dense, drop, project, uniform_init
 from rsajax.networks.lstm import LSTM, State
 
-# The logits are padded with -inf to a multiple of this, which spares decoding a copy of them.
+# The logits are padded with NEVER to a multiple of this, which spares decoding a copy of them.
 _ALIGNMENT = 32
+NEVER = -1e30  # a TPU's precise product would turn -inf into NaN
 
 
 class SetEncoder(nn.Module):
@@ -55,6 +53,23 @@ class SequenceEncoder(nn.Module):
         return hidden
 
 
+class Output(nn.Module):
+    """The logits of every word, or of some."""
+
+    vocabulary_size: int
+
+    @nn.compact
+    def __call__(self, hidden: jax.Array, among: jax.Array | None = None) -> jax.Array:
+        size = -(-self.vocabulary_size // _ALIGNMENT) * _ALIGNMENT
+        kernel = self.param("kernel", uniform_init(), (hidden.shape[-1], size))
+        bias = self.param("bias", nn.initializers.zeros, (size,))
+        if among is not None:
+            return hidden @ kernel[:, among] + bias[among]
+        # Within the product, the bias takes no pass of its own over the logits.
+        bias = jnp.where(jnp.arange(size) < self.vocabulary_size, bias, NEVER)
+        return jnp.pad(hidden, ((0, 0), (0, 1)), constant_values=1) @ jnp.vstack([kernel, bias])
+
+
 class Speaker(nn.Module):
     """S0(utterance | colors). Color 0 is the target."""
 
@@ -68,7 +83,7 @@ class Speaker(nn.Module):
         self.word_gates = dense(4 * width, use_bias=False)
         self.color_gates = dense(4 * width)
         self.lstm = LSTM(width)
-        self.output = dense(-(-self.vocabulary_size // _ALIGNMENT) * _ALIGNMENT)
+        self.output = Output(self.vocabulary_size)
 
     def __call__(
         self,
@@ -77,16 +92,17 @@ class Speaker(nn.Module):
         features: jax.Array,
         present: jax.Array,
         *,
+        among: jax.Array | None = None,
         dropout: ArrayLike | None = None,
     ) -> jax.Array:
-        """Logits [R, V] of the token after each of `tokens` [R], given features [B, S, F]."""
-        (first, later), (_, owner) = layout.split(tokens), layout.split(layout.owner)
-        words = functools.partial(project, self, self.embed, self.word_gates, rate=dropout)
-        colors = self.condition(features, present)
-        # Every first token is START, and only dropout tells one from another.
-        opening = words(first[:1] if dropout is None else first)
-        hidden = self.lstm(opening + colors, words(later) + colors[owner], layout)
-        return self._logits(drop(self, hidden, dropout))
+        """Logits [R, V] of the token after each of `tokens` [R], given features [B, S, F].
+
+        With `among` [K], they are those words' alone, [R, K].
+        """
+        first, later = project(self, self.embed, self.word_gates, tokens, layout, dropout)
+        colors, (_, owner) = self.condition(features, present), layout.split(layout.owner)
+        hidden = self.lstm(first + colors, later + colors[owner], layout)
+        return self.output(drop(self, hidden, dropout), among)
 
     def condition(self, features: jax.Array, present: jax.Array) -> jax.Array:
         """The colors' input to the gates, [B, 4H], which is the same at every step."""
@@ -103,8 +119,4 @@ class Speaker(nn.Module):
 
     def step(self, word_input: jax.Array, prepared: State) -> tuple[State, jax.Array]:
         state = self.lstm.resume(word_input, prepared)
-        return state, self._logits(state[0])
-
-    def _logits(self, hidden: jax.Array) -> jax.Array:
-        exists = np.arange(self.output.features) < self.vocabulary_size
-        return self.output(hidden) + np.where(exists, 0, -np.inf).astype(np.float32)
+        return state, self.output(state[0])

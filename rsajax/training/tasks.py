@@ -1,11 +1,13 @@
 """What the listener and the speaker learn from rounds of the game."""
 
+import dataclasses
 from collections.abc import Iterable
 from typing import Any, Self
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+import optax
 from flax import struct, traverse_util
 
 from rsajax import metrics, rsa
@@ -18,11 +20,13 @@ from rsajax.data.batches import Array, Batch, Text
 from rsajax.data.rounds import Rounds
 from rsajax.networks.listener import Listener
 from rsajax.networks.speaker import Speaker
+from rsajax.training import shortlist
 
 # A small corpus takes smaller batches, so that an epoch still has about this many steps.
 _LISTENER_STEPS, _SPEAKER_STEPS = 32, 100
 _RECURSION_UTTERANCES = 32
 _STUCK_SHARE = 0.9
+_COMMON_WORDS = 64  # a vocabulary lists its most frequent words first
 
 
 class _RoundsTask(struct.PyTreeNode):
@@ -31,6 +35,7 @@ class _RoundsTask(struct.PyTreeNode):
     features: Array  # [N, S, F]
     present: Array  # [N, S]
     plan: Batch  # stacked
+    kind: Array  # [N]: rounds of one kind can take each other's places in the plan
     dev: Any  # stacked
     given: Any  # some of the first weights; NaN leaves a number random
 
@@ -39,14 +44,13 @@ class _RoundsTask(struct.PyTreeNode):
         return len(self.plan)
 
     def batches(self, key: jax.Array, epoch: jax.Array) -> Batch:
-        """The plan, with each round replaced by a random one of its length.
+        """The plan, with each round replaced by a random one of its kind.
 
-        Batches are thus drawn at random within strata of length, and need no packing. Their order
-        depends on the epoch alone, so that members side by side take the same number of steps.
+        Batches are thus drawn at random within strata, and need no packing. Their order depends
+        on the epoch alone, so that members side by side take the same number of steps.
         """
-        length = self.text.length
-        drawn = jnp.lexsort((jax.random.bits(key, length.shape), length))
-        twin = jnp.zeros_like(drawn).at[jnp.argsort(length)].set(drawn)
+        drawn = jnp.lexsort((jax.random.bits(key, self.kind.shape), self.kind))
+        twin = jnp.zeros_like(drawn).at[jnp.argsort(self.kind)].set(drawn)
         plan = self.plan[jax.random.permutation(jax.random.key(epoch), self.steps)]
         return Batch(jnp.where(plan.example == NONE, NONE, twin[plan.example]), plan.layout)
 
@@ -74,7 +78,7 @@ class ListenerTask(_RoundsTask):
         queries = _stack(listener.queries(Utterances.of(dev.utterances), dev.present.shape[1]))
         checks = *queries, listener.perceive(dev.colors), dev.present
         plan = _plan(text, listener.config.batch_size, _LISTENER_STEPS)
-        return cls(listener.network, text, *colors, plan, checks, given)
+        return cls(listener.network, text, *colors, *plan, checks, given)
 
     def init(self, key: jax.Array) -> Any:
         return self._init(key, *self._inputs(self.plan[0]))
@@ -131,14 +135,24 @@ class SpeakerTask(_RoundsTask):
     def of(cls, speaker: LiteralSpeaker, train: Rounds, dev: Rounds, given: Any) -> Self:
         text, (scripts, _) = speaker.read(train), _stack(speaker.scripts(dev))
         plan = _plan(text, speaker.config.batch_size, _SPEAKER_STEPS)
-        return cls(speaker.network, text, *speaker.view(train), plan, scripts, given)
+        return cls(speaker.network, text, *speaker.view(train), *plan, scripts, given)
 
     def init(self, key: jax.Array) -> Any:
         return self._init(key, *self._script(self.plan[0])[:-1])
 
     def loss(self, params: Any, batch: Batch, key: jax.Array, dropout: Any) -> jax.Array:
-        options = {"dropout": dropout, "rngs": {"dropout": key}}
-        losses = self._script(batch).surprisals(self.network, params, **options)
+        *inputs, following = self._script(batch)
+        noise, key = jax.random.split(key)
+        words, log_weights, places = shortlist.draw(
+            key,
+            following,
+            distinct=batch.layout.words,
+            vocabulary_size=self.network.vocabulary_size,
+        )
+        logits: Any = self.network.apply(
+            {"params": params}, *inputs, among=words, dropout=dropout, rngs={"dropout": noise}
+        )
+        losses = optax.softmax_cross_entropy_with_integer_labels(logits + log_weights, places)
         return losses.mean(where=batch.layout.position >= 0)
 
     def check(self, params: Any) -> tuple[jax.Array, jax.Array]:
@@ -159,10 +173,21 @@ def _rescue(scores: jax.Array, present: jax.Array) -> jax.Array:
     return stuck * jnp.mean(jax.nn.relu(scores), where=present)
 
 
-def _plan(text: Text, batch_size: int, fewest_steps: int) -> Batch:
+def _plan(text: Text, batch_size: int, fewest_steps: int) -> tuple[Batch, np.ndarray]:
+    """Batches, and each round's kind: its length and its number of rare words.
+
+    However rounds of a kind trade places, a batch thus keeps a bound on its distinct words.
+    """
     size = min(batch_size, max(4, len(text.length) // fewest_steps))
     lanes = max(1, size // (4 if on_accelerator() else 10))
-    return batches.pack(text.length, size=size, lanes=lanes)
+    plan = batches.pack(text.length, size=size, lanes=lanes)
+    if text.flat.ndim > 1:  # these tokens are not words
+        return plan, text.length
+    before = np.concatenate([[0], np.cumsum(text.flat >= _COMMON_WORDS)])
+    rare = before[text.start + text.length] - before[text.start]
+    most = int(rare[plan.example].sum(axis=1, where=plan.example != NONE).max())
+    layout = dataclasses.replace(plan.layout, words=min(_COMMON_WORDS + most, plan.layout.words))
+    return Batch(plan.example, layout), text.length * (rare.max() + 1) + rare
 
 
 def _stack(trees: Iterable[Any]) -> Any:

@@ -7,6 +7,7 @@ import pytest
 
 from rsajax.agents.beam import Decoder, beam_search
 from rsajax.data.tokens import END, PAD, START
+from rsajax.networks.speaker import NEVER
 
 MAX_WORDS, CONTEXTS = 3, 5
 
@@ -17,7 +18,7 @@ class Model:
     def __init__(self, words):
         self.words, size = words, max(words) + 1
         self.logits = 2 * np.random.default_rng(0).normal(size=(CONTEXTS, size, size, size))
-        self.logits[..., [token for token in range(4, size) if token not in words]] = -np.inf
+        self.logits[..., [token for token in range(4, size) if token not in words]] = NEVER
         self.log_probs = np.asarray(jax.nn.log_softmax(self.logits))
 
 
@@ -66,7 +67,7 @@ def test_a_wide_beam_equals_exhaustive_search(model):
         )
 
 
-@pytest.mark.parametrize(("beam_size", "tile"), [(1, 2), (4, 3), (9, 64)])
+@pytest.mark.parametrize(("beam_size", "tile"), [(1, 2), (4, 3), (9, 64), (14, 4)])
 def test_a_narrow_beam_equals_the_plain_algorithm(model, beam_size, tile):
     expected = [plain_search(model, context, beam_size) for context in range(CONTEXTS)]
     assert [list(found) for found in search(model, beam_size, tile)] == expected

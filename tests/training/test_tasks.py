@@ -1,8 +1,8 @@
 import dataclasses
 import functools
 
+import chex
 import jax
-import jax.numpy as jnp
 import numpy as np
 import pytest
 
@@ -38,6 +38,47 @@ def test_an_epoch_has_each_round_once_in_batches_that_change(demo):
     assert sorted(first[first >= 0]) == list(range(len(demo.train)))
     assert (first != second).mean() > 0.9
     np.testing.assert_array_equal(task.text.length[first], task.text.length[second])
+
+
+@pytest.fixture(scope="module")
+def wordy(demo):
+    """Games with some 500 words, far more than a batch holds."""
+    random = np.random.default_rng(0)
+
+    def reworded(rounds):
+        ranks = random.zipf(1.2, size=(len(rounds), 5)) % 600
+        said = [" ".join(f"w{rank}" for rank in row[: random.integers(1, 6)]) for row in ranks]
+        return dataclasses.replace(rounds, utterances=np.array(said, object))
+
+    return dataclasses.replace(demo, train=reworded(demo.train), dev=reworded(demo.dev[:50]))
+
+
+@pytest.mark.parametrize("config", [ListenerConfig(), SpeakerConfig()], ids=["listener", "speaker"])
+def test_no_batch_has_more_words_than_its_layout_allows(config, wordy):
+    _, task = agent_and_task(config, wordy)
+    draw = jax.jit(type(task).batches)
+    for seed in range(3):
+        epoch = jax.device_get(draw(task, jax.random.key(seed), seed))
+        rows = [task.text.rows(batch) for batch in epoch]
+        most = max(len({*range(64), *tokens.tolist()}) for tokens in rows)
+        assert most <= epoch.layout.words < task.text.flat.max() / 2
+
+
+def test_the_sampled_softmax_averages_to_the_whole_one(wordy):
+    _, task = agent_and_task(SpeakerConfig(width=8), wordy)
+
+    def exact(params, task):
+        script = task._script(task.plan[0])
+        return script.surprisals(task.network, params).mean(where=script.layout.position >= 0)
+
+    def sampled(params, task):
+        keys = jax.random.split(jax.random.key(1), 400)
+        return jax.lax.map(lambda key: task.loss(params, task.plan[0], key, None), keys).mean()
+
+    params = jax.jit(SpeakerTask.init)(task, jax.random.key(0))
+    params["output"]["bias"] = -np.log(np.arange(1, len(params["output"]["bias"]) + 1, dtype="f4"))
+    both = (jax.jit(jax.value_and_grad(loss))(params, task) for loss in (sampled, exact))
+    chex.assert_trees_all_close(*both, atol=2e-3)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +120,7 @@ def test_a_clamped_listener_whose_scores_are_all_positive_is_led_back(demo):
     @jax.jit
     def slope_of_sigma(task):
         params = task.init(key)
-        diagonal = jax.vmap(lambda unit: scoring.from_triangle(unit, 54).trace())(jnp.eye(1485))
+        diagonal = scoring.identity_triangle(54)
         params["sigma"]["bias"] = -2 * diagonal  # Σ is now minus the identity
         return jax.grad(task.loss)(params, task.plan[0], key, None)["sigma"]["bias"] @ diagonal
 
@@ -106,7 +147,7 @@ def test_training_beam_search_and_l2_lower_for_accelerators(platform, demo):
         agents.append(dataclasses.replace(agent, copies=(params,)))
     listener, speaker = agents
     search = functools.partial(speaking._search, (speaker.network, 15, 16))
-    assert lowered(search, speaker.copies[0], *speaker.view(rounds)) == (platform,)
+    assert lowered(search, speaker.voice, *speaker.view(rounds)) == (platform,)
     ((query, _),) = listener.queries(Utterances.of(rounds.utterances), colors=3)
     judge = functools.partial(listening._judge, listener.network)
     assert lowered(judge, listener.copies, query, *speaker.view(rounds)) == (platform,)
