@@ -22,7 +22,6 @@ FLAGS = {
     "timings": Setting(bool, "Print the seconds that each piece of work takes."),
 }
 _HEARTBEAT_SECONDS = 20
-_USERS_XLA_FLAGS = os.environ.get("XLA_FLAGS", "")
 # The products are too small to gain from tuning, which would take most of a run on a GPU, and
 # loops that run inside a CUDA graph need not wait for the host at each turn.
 _GPU_FLAGS = (
@@ -66,7 +65,8 @@ def _set_up(members: int, devices: int) -> None:
     tuning = [_GPU_FLAGS] if importlib.util.find_spec("jax_plugins") else []
     tuning += [_BUSY_CORES_FLAG] if devices >= cores else []
     # The user's own flags come last, and so win.
-    os.environ["XLA_FLAGS"] = " ".join([*tuning, _USERS_XLA_FLAGS]).strip()
+    users = os.environ.get("XLA_FLAGS", "").replace(_GPU_FLAGS, "").replace(_BUSY_CORES_FLAG, "")
+    os.environ["XLA_FLAGS"] = " ".join([*tuning, users.strip()]).strip()
     if cache := compilation_cache():
         jax.config.update("jax_compilation_cache_dir", str(cache))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)

@@ -54,10 +54,11 @@ def main(arguments: Sequence[str]) -> None:
     runtime.configure(given, members=len(configs) * wanted.seeds)
 
     from rsajax.data import corpora
-    from rsajax.experiments import job
+    from rsajax.experiments import job, suitability
 
     data = given.get("data", "monroe")
     corpus = corpora.load(data)
+    suitability.check(base, corpus)
     changes = {k: v for k, v in given.items() if k not in ("model", "data", "network")}
     path = given.get("workdir") or job.default_workdir(
         f"sweep-{model}-{network}", data, corpus, changes

@@ -116,8 +116,13 @@ def _curves(job: Job, config: Config, seeds: range) -> dict[str, Any]:
         each = (loop.load(parts.folder(job.workdir, network, seed)) for seed in seeds)
         return [
             {"best_epoch": trained.best_epoch + 1, "diverged": trained.diverged}
-            | {name: curve.tolist() for name, curve in trained.curves._asdict().items()}
+            | {name: _as_json(curve) for name, curve in trained.curves._asdict().items()}
             for trained in each
         ]
 
     return {"listeners": [of(each) for each in config.listeners], "speaker": of(config.speaker)}
+
+
+def _as_json(curve: np.ndarray) -> list[float | None]:
+    """JSON has no NaN or infinity."""
+    return [value if np.isfinite(value) else None for value in curve.tolist()]

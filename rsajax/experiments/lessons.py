@@ -73,10 +73,8 @@ def _embeddings(job: Job, config: NetworkConfig) -> dict[str, Any]:
     vectors, found = job.word_vectors
     logging.getLogger("rsajax").info("GloVe has %d of the %d tokens.", found.sum(), len(found))
     if vectors.shape[1] > config.width:
-        vectors = (
-            vectors
-            @ np.linalg.svd(vectors, full_matrices=len(vectors) < config.width)[2][: config.width].T
-        )
+        *_, directions = np.linalg.svd(vectors, full_matrices=len(vectors) < config.width)
+        vectors = vectors @ directions[: config.width].T
     table = np.full((len(found), config.width), np.nan, np.float32)
     table[found, : vectors.shape[1]] = vectors[found]
     return {"embed": {"embedding": table}}

@@ -2,13 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
-from rsajax import truth
 from rsajax.analysis import summary
-from rsajax.config import Config, changed_settings, configure
+from rsajax.config import changed_settings, configure
 from rsajax.data import corpora
-from rsajax.data.rounds import Corpus, labeled
-from rsajax.errors import UserError
-from rsajax.experiments import job
+from rsajax.experiments import job, suitability
 from rsajax.experiments.files import PathLike
 
 if TYPE_CHECKING:
@@ -32,7 +29,10 @@ def train(
     """
     config, corpus = configure(model, **settings), corpora.load(data)
     path = workdir or job.default_workdir(model, data, corpus, changed_settings(model, **settings))
-    _check_suitability(config, corpus)
+    for split in config.splits:
+        summary.answers(getattr(corpus, split), config.answer)  # refuses a split that has none
+    for listener in config.listeners:
+        suitability.check(listener, corpus)
     experiment, networks = {"command": "train", **config.essentials()}, config.networks
     with job.start(path, data, corpus, experiment, networks) as started:
         # Flax and Orbax load only once the input has passed its checks.
@@ -40,22 +40,3 @@ def train(
 
         dyads.run(started, config)
     return run.load(path)
-
-
-def _check_suitability(config: Config, corpus: Corpus) -> None:
-    """Refuses a corpus that the model cannot use, before that claims a workdir."""
-    for split in config.splits:
-        summary.answers(getattr(corpus, split), config.answer)
-    colors = corpus.train.present.shape[1]
-    for listener in config.listeners:
-        labeled(corpus.train, listener.labels)
-        if listener.labels == "choice":
-            labeled(corpus.dev, "choice")
-        correlated = (
-            listener.semantics in ("pure", "applied") and listener.correlation == "similarity"
-        )
-        if correlated and colors > truth.MAX_ENUMERATED_STATES:
-            raise UserError(
-                f"Learned correlations take rounds of up to {truth.MAX_ENUMERATED_STATES} colors, "
-                f"and this data has {colors}; use --model=applied_indep or applied_max."
-            )

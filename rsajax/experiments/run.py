@@ -87,9 +87,8 @@ class Run:
         if agent == "blend":
             if not self.config.blend:
                 raise UserError("This run has no blend; ask for l2, or train with --blend.")
-            log_probs = self._blending.predict(rounds, self._alternatives(rounds, alternatives))[
-                "blend"
-            ]
+            others = self._alternatives(rounds, alternatives)
+            log_probs = self._blending.predict(rounds, others)["blend"]
         elif (level := arguments.level(agent, "l", "l0, l1, l2, l4, ... or blend")) == 1:
             log_probs = self.dyad.inverted(rounds)
         else:

@@ -29,5 +29,19 @@ def test_python_gets_a_device_a_core_and_keeps_its_programs(tmp_path):
     assert any(tmp_path.glob("compiled-*/jit_cos*"))
 
 
+def test_the_users_own_xla_flags_come_last_and_once(tmp_path):
+    own = "--xla_cpu_enable_fast_min_max=false"
+    program = f"""
+import os, rsajax, rsajax.cli.runtime
+os.environ["XLA_FLAGS"] = "{own}"
+rsajax.set_up_jax(seeds=1000)
+rsajax.set_up_jax(seeds=1000)
+print(os.environ["XLA_FLAGS"])
+"""
+    flags = python(program, tmp_path).stdout.split()
+    assert flags[-1] == own
+    assert len(set(flags)) == len(flags) > 1
+
+
 def test_setting_up_too_late_says_what_to_do(tmp_path):
     assert "call rsajax.set_up_jax() first" in python(TOO_LATE, tmp_path).stderr

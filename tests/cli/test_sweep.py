@@ -20,3 +20,11 @@ def test_a_sweep_ranks_its_settings_and_marks_the_diverged(launch):
 def test_a_bad_grid_is_refused(launch):
     assert "takes numbers" in launch.error("sweep", "--dropouts=none")
     assert "choose from adam" in launch.error("sweep", "--optimizers=sgd")
+
+
+def test_a_corpus_that_the_listener_cannot_learn_from_claims_no_workdir(launch):
+    (launch.folder / "games.csv").write_text(
+        "utterance,target,distractor1\n" + "red,red,blue\n" * 50
+    )
+    assert "choice" in launch.error("sweep", "--data=games.csv", "--listener_labels=choice")
+    assert not (launch.folder / "runs").exists()

@@ -75,3 +75,9 @@ def test_strength_and_length_scale_can_be_learned_beside_junk_padding():
     params = jnp.array([3.0, 0.4])
     differences = [(score(params + h)[0] - score(params - h)[0]) / 0.02 for h in np.eye(2) / 100]
     assert_allclose(score(params)[1], differences, rtol=0.03)
+
+
+def test_solving_calls_no_lapack_routine():
+    """A batched one waits on its own thread pool, for good if every core is in such a call."""
+    gradient = jax.grad(lambda coupling: truth.correlated(LOG_TRUTH, coupling)[0, 0])
+    assert "lapack" not in jax.jit(gradient).lower(KERNEL).as_text()

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from rsajax import truth
 from rsajax.config import MODELS, Config, configure
 from rsajax.data.rounds import NO_CHOICE, Corpus
+from rsajax.experiments.suitability import has_too_many_colors
 
 SIX = ("base", "base_clamped", "pure_indep", "pure_max", "applied_indep", "applied_max")
 WITH_STRATEGIES = ("base", "applied_indep", "applied_max")
@@ -44,10 +44,9 @@ def feasible(configs: dict[str, Config], corpus: Corpus) -> dict[str, Config]:
     """The models that this corpus can train and score."""
     splits = ("train", *configs["base"].splits)
     has_choices = all((getattr(corpus, split).choice != NO_CHOICE).any() for split in splits)
-    enumerable = corpus.train.present.shape[1] <= truth.MAX_ENUMERATED_STATES
     return {
         key: config
         for key, config in configs.items()
         if has_choices or config.listeners[0].labels == "target"
-        if enumerable or config.listeners[0].correlation != "similarity"
+        if not has_too_many_colors(config.listeners[0], corpus)
     }
