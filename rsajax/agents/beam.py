@@ -1,11 +1,12 @@
 """Batched beam search that spends its time on live hypotheses alone."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 
 from rsajax.data.tokens import END, PAD, START, UNKNOWN
@@ -47,15 +48,16 @@ class _Expansions(NamedTuple):
     offset: jax.Array  # [rows]: what turns a logit into the extended hypothesis's log-probability
 
 
-def beam_search(decoder: Decoder, *, beam_size: int, max_words: int, tile: int) -> Beams:
+def beam_search(decoder: Decoder, *, beam_size: int, max_words: int, tiles: Sequence[int]) -> Beams:
     """The likeliest utterances found for each context, of 1 to `max_words` words.
 
     A hypothesis that has ended keeps its place until better ones push it out. Log-probabilities
     only fall, so once all in the beam have ended, none that it dropped could have won. The live
-    ones go through the decoder `tile` at a time, and siblings share what it prepares.
+    ones go through the decoder a tile at a time, and siblings share what it prepares. Once they all
+    fit in one tile, the next size in `tiles` takes over; each must divide the first.
     """
     count = len(jax.tree.leaves(decoder.initial)[0])
-    rows, context = -(-count * beam_size // tile) * tile, jnp.arange(count)
+    rows, context = -(-count * beam_size // tiles[0]) * tiles[0], jnp.arange(count)
     opening = decoder.prepare(context, decoder.initial)
     vocabulary_size = jax.eval_shape(decoder.step, opening, context)[1].shape[-1]
     groups = -(-vocabulary_size // _GROUP)
@@ -107,7 +109,9 @@ def beam_search(decoder: Decoder, *, beam_size: int, max_words: int, tile: int) 
 
     first = jnp.broadcast_to(jnp.arange(beam_size) == 0, (count, beam_size))
     beams = _Hypotheses(
-        tokens=jnp.full((count, beam_size, max_words + 1), PAD, jnp.int32),
+        tokens=jnp.full(
+            (count, beam_size, max_words + 1), PAD, np.min_scalar_type(vocabulary_size)
+        ),
         log_probs=jnp.where(first, 0, -jnp.inf),
         last=first * jnp.int32(START) + ~first * PAD,
         source=first * context[:, None],
@@ -119,11 +123,9 @@ def beam_search(decoder: Decoder, *, beam_size: int, max_words: int, tile: int) 
         return (carry[0] <= max_words) & (jnp.sum(carry[1].last != PAD) > spared)
 
     carry = 0, beams, _Expansions(states, *map(jnp.zeros, shapes)), prepared
-    # In a large search, a few hypotheses go on long after the rest, and get a smaller tile.
-    phases = [(tile, tile), (0, tile // 4)] if count > tile and tile % 4 == 0 else [(0, tile)]
-    for spared, size in phases:
+    for tile, spared in zip(tiles, (*tiles[:-1], 0), strict=True):
         carry = lax.while_loop(
-            functools.partial(unfinished, spared), functools.partial(advance, size), carry
+            functools.partial(unfinished, spared), functools.partial(advance, tile), carry
         )
     return Beams(carry[1].tokens, carry[1].log_probs)
 
@@ -151,7 +153,8 @@ def _select(old: _Hypotheses, row: jax.Array, grown: _Expansions, length: jax.Ar
     parent = jnp.where(pick >= 0, parent[context, pick], choice)
     word = jnp.where(grows, group[context, pick] * _GROUP + member, PAD)
     tokens = old.tokens[context, parent]
-    tokens = jnp.where(jnp.arange(tokens.shape[-1]) == length, word[..., None], tokens)
+    is_next = jnp.arange(tokens.shape[-1]) == length
+    tokens = jnp.where(is_next, word[..., None].astype(tokens.dtype), tokens)
     return _Hypotheses(tokens, log_probs, jnp.where(word == END, PAD, word), parent)
 
 

@@ -1,6 +1,7 @@
 """A trained literal listener, which hears any utterances in any rounds."""
 
 import dataclasses
+import itertools
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -75,14 +76,15 @@ class LiteralListener:
         (cells,) = np.nonzero(utterances.index.ravel() != NONE)
         if not len(cells):
             return
-        used, said = np.unique(utterances.index.ravel()[cells], return_inverse=True)
-        text, sequence = self.reader.read([utterances.texts[number] for number in used])
+        said = utterances.index.ravel()[cells]
+        used = np.bincount(said) > 0
+        text, sequence = self.reader.read(list(itertools.compress(utterances.texts, used)))
         repeats = len(cells) / len(text.length)
         budget = (2**20 if on_accelerator() else 36864) // self._cost(colors)  # contexts in a query
         budget = max(budget, round_up(0))
         contexts = 1 if len(cells) < 256 else 4 if repeats < 32 else 64 if repeats < 256 else 256
         contexts = min(contexts, budget // round_up(0))
-        sequences, members = batches.group(sequence[said], contexts)
+        sequences, members = batches.group(sequence[used.cumsum()[said] - 1], contexts)
         members = np.where(members == NONE, NONE, cells[members])
         text = text[sequences]
 

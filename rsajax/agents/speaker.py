@@ -79,8 +79,10 @@ class LiteralSpeaker:
         slots, tile = (2**18, 2**14) if on_accelerator() else (2**12, 48)
 
         def search(features: np.ndarray, present: np.ndarray) -> beam.Beams:
-            options = self.network, beam_size, min(tile, min(4, beam_size) * len(features))
-            return _search(options, self.voice, features, present)
+            tiles: tuple[int, ...] = (min(tile, min(4, beam_size) * len(features)),)
+            if len(features) > tile and beam_size > 1:
+                tiles += (tile // 4,)  # a few hypotheses go on long after the rest
+            return _search((self.network, beam_size, tiles), self.voice, features, present)
 
         most = 1 << (slots // max(beam_size, 8)).bit_length() - 1
         tokens, log_probs = in_chunks(search, *self.view(rounds), least=4, most=most)
@@ -172,11 +174,11 @@ def _word_inputs(network: Speaker, params: Any) -> Any:
 
 @inference
 def _search(
-    options: tuple[Speaker, int, int], voice: Voice, features: jax.Array, present: jax.Array
+    options: tuple[Speaker, int, tuple], voice: Voice, features: jax.Array, present: jax.Array
 ) -> beam.Beams:
-    network, beam_size, tile = options
+    network, beam_size, tiles = options
     model = decoder(network, voice, features, present)
-    return beam.beam_search(model, beam_size=beam_size, max_words=MAX_WORDS, tile=tile)
+    return beam.beam_search(model, beam_size=beam_size, max_words=MAX_WORDS, tiles=tiles)
 
 
 @inference

@@ -114,8 +114,9 @@ def group(keys: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
 
     Returns each group's key [G] and items [G, size], padded with -1.
     """
-    order = np.argsort(keys, kind="stable")
     counts = np.bincount(keys)
+    # NumPy sorts small integers in linear time.
+    order = np.argsort(keys.astype(np.min_scalar_type(len(counts))), kind="stable")
     groups = -(-counts // size)
     first_cell = (np.cumsum(groups) - groups) * size
     items = np.full((groups.sum(), size), -1, np.int32)

@@ -38,8 +38,13 @@ def tokenize(text: str) -> list[str]:
     >>> tokenize("Grün 深蓝色")
     ['grün', '深', '蓝', '色']
     """
+    return list(_tokens(text))
+
+
+@functools.lru_cache(maxsize=2**15)  # every seed of a run reads the same utterances
+def _tokens(text: str) -> tuple[str, ...]:
     if len(text) <= MAX_CHARACTERS:
-        tokens = [token for chunk in text.split() for token in _split(chunk)]
+        tokens = tuple(token for chunk in text.split() for token in _split(chunk))
         if len(tokens) <= MAX_TOKENS:
             return tokens
     raise UserError(

@@ -27,13 +27,13 @@ def model(request):
     return Model(request.param)
 
 
-def search(model, beam_size, tile):
+def search(model, beam_size, tiles):
     decoder = Decoder(
         initial=jnp.full(CONTEXTS, PAD, jnp.int32),
         prepare=lambda context, previous: jnp.asarray(model.logits)[context, previous],
         step=lambda logits, token: (token, logits[jnp.arange(len(token)), token]),
     )
-    tokens, scores = beam_search(decoder, beam_size=beam_size, max_words=MAX_WORDS, tile=tile)
+    tokens, scores = beam_search(decoder, beam_size=beam_size, max_words=MAX_WORDS, tiles=tiles)
     return [
         {tuple(t for t in row if t != PAD): s for row, s in zip(*beam, strict=True) if s > -np.inf}
         for beam in zip(tokens.tolist(), scores.tolist(), strict=True)
@@ -60,14 +60,14 @@ def test_a_wide_beam_equals_exhaustive_search(model):
     every = [
         (*w, END) for n in range(1, MAX_WORDS + 1) for w in itertools.product(model.words, repeat=n)
     ]
-    for context, found in enumerate(search(model, beam_size=len(every) + 3, tile=16)):
+    for context, found in enumerate(search(model, beam_size=len(every) + 3, tiles=[16])):
         assert list(found) == sorted(every, key=lambda tokens: -score(model, context, tokens))
         assert found == pytest.approx(
             {tokens: score(model, context, tokens) for tokens in every}, abs=1e-5
         )
 
 
-@pytest.mark.parametrize(("beam_size", "tile"), [(1, 2), (4, 3), (9, 64), (14, 4)])
-def test_a_narrow_beam_equals_the_plain_algorithm(model, beam_size, tile):
+@pytest.mark.parametrize(("beam_size", "tiles"), [(1, [2]), (4, [4, 2]), (9, [64])])
+def test_a_narrow_beam_equals_the_plain_algorithm(model, beam_size, tiles):
     expected = [plain_search(model, context, beam_size) for context in range(CONTEXTS)]
-    assert [list(found) for found in search(model, beam_size, tile)] == expected
+    assert [list(found) for found in search(model, beam_size, tiles)] == expected

@@ -146,7 +146,7 @@ def test_training_beam_search_and_l2_lower_for_accelerators(platform, demo):
         params = jax.tree.map(lambda array: np.zeros(array.shape[1:], array.dtype), states.params)
         agents.append(dataclasses.replace(agent, copies=(params,)))
     listener, speaker = agents
-    search = functools.partial(speaking._search, (speaker.network, 15, 16))
+    search = functools.partial(speaking._search, (speaker.network, 15, (16,)))
     assert lowered(search, speaker.voice, *speaker.view(rounds)) == (platform,)
     ((query, _),) = listener.queries(Utterances.of(rounds.utterances), colors=3)
     judge = functools.partial(listening._judge, listener.network)
