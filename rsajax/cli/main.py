@@ -1,6 +1,7 @@
 """The `rsajax` command, and what all its subcommands do about errors and signals."""
 
 import importlib
+import io
 import logging
 import os
 import signal
@@ -25,6 +26,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     name, *flags = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # its encoding may lack ± or the users' words
     log = logging.getLogger("rsajax")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

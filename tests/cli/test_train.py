@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import socket
 import time
@@ -51,7 +52,8 @@ def test_a_run_is_named_for_its_settings_and_says_that_it_is_simulated(finished)
 def test_the_same_command_says_finished_and_another_is_refused(finished, launch):
     workdir, _ = finished
     before = snapshot(workdir)
-    assert "already finished" in launch("train", *TINY, f"--workdir={workdir}")
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}  # which cannot print the table's ±
+    assert "already finished" in launch("train", *TINY, f"--workdir={workdir}", env=ascii_only)
     message = launch.error("train", *TINY, "--model=base", f"--workdir={workdir}")
     assert "another experiment (model: base_clamped there, base here" in message
     assert snapshot(workdir) == before
