@@ -49,7 +49,8 @@ def report(name: str, times: list[float], *, target: float | None = None) -> Non
 def time_commands(workdir: Path) -> None:
     def launch(status: int, command: str, *flags: str) -> None:
         arguments = [sys.executable, LAUNCH / f"{command}.py", *flags]
-        done = subprocess.run(arguments, cwd=scratch, capture_output=True, text=True)
+        answers = "1\nblue\n" * 5  # for a game
+        done = subprocess.run(arguments, cwd=scratch, input=answers, capture_output=True, text=True)
         if done.returncode != status or "Traceback" in done.stderr:
             sys.exit(f"{command} {' '.join(flags)} went wrong:\n{done.stderr}")
 
@@ -64,6 +65,16 @@ def time_commands(workdir: Path) -> None:
         report("`--help`", [seconds(launch, 0, each, "--help") for each in COMMANDS], target=1)
         report("A wrong flag", [seconds(launch, 1, each, "--no") for each in COMMANDS], target=3)
         report("A wrong path", [seconds(launch, 1, *each) for each in wrong_paths], target=3)
+        colors = np.random.default_rng(0).integers(2**24, size=(1000, 3))
+        rows = ["the darker blue one,#{:06x},#{:06x},#{:06x}".format(*row) for row in colors]
+        header = "utterance,target,distractor1,distractor2"
+        Path(scratch, "games.csv").write_text("\n".join([header, *rows]))
+        for name, command, *flags in (
+            ("`evaluate`, 1,000 rounds", "evaluate", "--data=games.csv"),
+            ("`play`, ten rounds", "play"),
+        ):
+            times = [seconds(launch, 0, command, f"--workdir={workdir}", *flags) for _ in range(3)]
+            report(name, times)
 
 
 def time_calls(workdir: Path) -> None:

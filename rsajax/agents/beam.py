@@ -119,13 +119,13 @@ def beam_search(decoder: Decoder, *, beam_size: int, max_words: int, tiles: Sequ
     states, prepared = jax.tree.map(with_room, (decoder.initial, opening))
     shapes = (rows, groups, _GROUP), (rows, groups), (rows,)
 
-    def unfinished(spared: int, carry: tuple) -> jax.Array:
-        return (carry[0] <= max_words) & (jnp.sum(carry[1].last != PAD) > spared)
+    def has_more_live_than(few: int, carry: tuple) -> jax.Array:
+        return (carry[0] <= max_words) & (jnp.sum(carry[1].last != PAD) > few)
 
     carry = 0, beams, _Expansions(states, *map(jnp.zeros, shapes)), prepared
-    for tile, spared in zip(tiles, (*tiles[:-1], 0), strict=True):
+    for tile, few in zip(tiles, (*tiles[:-1], 0), strict=True):
         carry = lax.while_loop(
-            functools.partial(unfinished, spared), functools.partial(advance, tile), carry
+            functools.partial(has_more_live_than, few), functools.partial(advance, tile), carry
         )
     return Beams(carry[1].tokens, carry[1].log_probs)
 

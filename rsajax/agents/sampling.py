@@ -20,7 +20,7 @@ from rsajax.agents.speaker import (
 from rsajax.agents.utterances import NONE, Utterances
 from rsajax.data.rounds import Rounds
 from rsajax.data.tokens import END, PAD, START
-from rsajax.networks.speaker import Speaker
+from rsajax.networks.speaker import NEVER, Speaker
 
 _BLOCK = 32
 
@@ -56,7 +56,8 @@ def sample(
     slots = contexts * count
 
     def draw(logits: jax.Array, length: Any, index: Any, times: int) -> jax.Array:
-        allowed = jnp.where(beam.sayable(logits.shape[-1], length, max_words), logits, -jnp.inf)
+        sayable = beam.sayable(logits.shape[-1], length, max_words) & (logits > NEVER / 2)
+        allowed = jnp.where(sayable, logits, -jnp.inf)
         return _draw(jax.random.fold_in(jax.random.fold_in(key, length), index), allowed, times)
 
     def extend(length: jax.Array, carry: tuple) -> tuple:

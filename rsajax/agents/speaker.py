@@ -81,7 +81,7 @@ class LiteralSpeaker:
         def search(features: np.ndarray, present: np.ndarray) -> beam.Beams:
             tiles: tuple[int, ...] = (min(tile, min(4, beam_size) * len(features)),)
             # A few hypotheses go on long after the rest. A large search repays compiling for them.
-            if tiles == (tile,) and beam_size * len(rounds) > 4000 * tile:
+            if len(features) > tile and beam_size * len(rounds) > 4000 * tile:
                 tiles += (tile // 4,)
             return _search((self.network, beam_size, tiles), self.voice, features, present)
 

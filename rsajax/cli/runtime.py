@@ -65,8 +65,9 @@ def _set_up(members: int, devices: int) -> None:
     tuning = [_GPU_FLAGS] if importlib.util.find_spec("jax_plugins") else []
     tuning += [_BUSY_CORES_FLAG] if devices >= cores else []
     # The user's own flags come last, and so win.
-    users = os.environ.get("XLA_FLAGS", "").replace(_GPU_FLAGS, "").replace(_BUSY_CORES_FLAG, "")
-    os.environ["XLA_FLAGS"] = " ".join([*tuning, users.strip()]).strip()
+    users = os.environ.get("XLA_FLAGS", "").split()
+    ours = [flag for flag in " ".join(tuning).split() if flag not in users]
+    os.environ["XLA_FLAGS"] = " ".join(ours + users)
     if cache := compilation_cache():
         jax.config.update("jax_compilation_cache_dir", str(cache))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)

@@ -77,7 +77,7 @@ class Text:
         return type(self)(self.flat, self.start[index], self.length[index])
 
     def rows(self, batch: Batch, *, ahead: int = 0) -> Array:
-        """The batch's tokens [R, ...], or those that follow them. Padding holds any token."""
+        """The batch's tokens [R, ...], or those that follow them. Padding reads at position -1."""
         start = self.start[batch.example]
         return self.flat[start[batch.layout.owner] + batch.layout.position + ahead]
 

@@ -176,7 +176,8 @@ def _rescue(scores: jax.Array, present: jax.Array) -> jax.Array:
 def _plan(text: Text, batch_size: int, fewest_steps: int) -> tuple[Batch, np.ndarray]:
     """Batches, and each round's kind: its length and its number of rare words.
 
-    However rounds of a kind trade places, a batch thus keeps a bound on its distinct words.
+    However rounds of a kind trade places, a batch thus keeps a bound on its distinct words. Its
+    padding adds none, since that repeats an utterance's END or START.
     """
     size = min(batch_size, max(4, len(text.length) // fewest_steps))
     lanes = max(1, size // (4 if on_accelerator() else 10))

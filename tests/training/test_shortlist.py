@@ -8,8 +8,8 @@ from rsajax.training import shortlist
 TARGETS = jnp.array([2, 7, 7, 450, 599])
 
 
-def draw(key, vocabulary_size=600):
-    return shortlist.draw(key, TARGETS, distinct=4, vocabulary_size=vocabulary_size)
+def draw(key, distinct=4):
+    return shortlist.draw(key, TARGETS, distinct=distinct, vocabulary_size=600)
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +31,7 @@ def test_the_denominator_is_estimated_without_bias(lists, decay):
     assert estimates.mean() == pytest.approx(terms.sum(), abs=4 * estimates.std() / 2000**0.5)
 
 
-def test_a_small_vocabulary_is_listed_whole():
-    words, log_weights, _ = draw(jax.random.key(0), vocabulary_size=50)
-    assert (words.tolist(), log_weights.any()) == (list(range(50)), False)
+def test_a_list_with_room_for_every_word_is_exact():
+    words, log_weights, places = draw(jax.random.key(0), distinct=550)
+    assert (words.tolist(), log_weights.any()) == (list(range(600)), False)
+    assert places.tolist() == TARGETS.tolist()

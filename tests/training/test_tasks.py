@@ -59,7 +59,8 @@ def test_no_batch_has_more_words_than_its_layout_allows(config, wordy):
     draw = jax.jit(type(task).batches)
     for seed in range(3):
         epoch = jax.device_get(draw(task, jax.random.key(seed), seed))
-        rows = [task.text.rows(batch) for batch in epoch]
+        reach = (0, 1) if isinstance(config, SpeakerConfig) else (0,)
+        rows = [task.text.rows(batch, ahead=ahead) for batch in epoch for ahead in reach]
         most = max(len({*range(64), *tokens.tolist()}) for tokens in rows)
         assert most <= epoch.layout.words < task.text.flat.max() / 2
 
@@ -77,8 +78,11 @@ def test_the_sampled_softmax_averages_to_the_whole_one(wordy):
 
     params = jax.jit(SpeakerTask.init)(task, jax.random.key(0))
     params["output"]["bias"] = -np.log(np.arange(1, len(params["output"]["bias"]) + 1, dtype="f4"))
-    both = (jax.jit(jax.value_and_grad(loss))(params, task) for loss in (sampled, exact))
+    both = [jax.jit(jax.value_and_grad(loss))(params, task) for loss in (sampled, exact)]
     chex.assert_trees_all_close(*both, atol=2e-3)
+    # The words that are seldom drawn are each too unlikely to show above.
+    pressures = [gradient["output"]["bias"][300:].clip(0).sum() for _, gradient in both]
+    assert pressures[0] == pytest.approx(pressures[1], rel=0.03)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +150,7 @@ def test_training_beam_search_and_l2_lower_for_accelerators(platform, demo):
         params = jax.tree.map(lambda array: np.zeros(array.shape[1:], array.dtype), states.params)
         agents.append(dataclasses.replace(agent, copies=(params,)))
     listener, speaker = agents
-    search = functools.partial(speaking._search, (speaker.network, 15, (16,)))
+    search = functools.partial(speaking._search, (speaker.network, 15, (16, 4)))
     assert lowered(search, speaker.voice, *speaker.view(rounds)) == (platform,)
     ((query, _),) = listener.queries(Utterances.of(rounds.utterances), colors=3)
     judge = functools.partial(listening._judge, listener.network)
