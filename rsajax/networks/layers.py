@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from jax.typing import ArrayLike
 
 from rsajax.data.batches import Layout
+from rsajax.data.tokens import END
 
 
 def uniform_init(scale: float = 1.0) -> nn.initializers.Initializer:
@@ -30,14 +31,16 @@ def project(
 ) -> tuple[jax.Array, ...]:
     """Embeds the tokens, drops units and applies the layer, giving the parts of `layout.split`.
 
-    That is done once a word, so a word loses the same units wherever it stands in the batch.
+    That is done once a word, so a word loses the same units wherever it stands in the batch. START
+    and END lose none, since that noise would be the same for every utterance.
     """
-    words, index = embed.embedding, tokens
+    words, index = jnp.arange(embed.num_embeddings), tokens
     if layout.words < len(words):
         # This is jnp.unique without its sort, which is slow to compile and to run.
-        index = jnp.zeros(len(words), jnp.int32).at[tokens].set(1).cumsum()[tokens] - 1
-        words = words[jnp.zeros(layout.words, jnp.int32).at[index].set(tokens)]
-    projected = layer(drop(module, words, rate))
+        index = jnp.zeros_like(words).at[tokens].set(1).cumsum()[tokens] - 1
+        words = jnp.zeros(layout.words, jnp.int32).at[index].set(tokens)
+    vectors = embed(words)
+    projected = layer(jnp.where(words[:, None] <= END, vectors, drop(module, vectors, rate)))
     return tuple(projected[part] for part in layout.split(index))
 
 

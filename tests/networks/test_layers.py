@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from rsajax.data import batches
+from rsajax.data.tokens import END
 from rsajax.networks.layers import project
 
 LAYOUT = batches.pack(np.array([3, 1, 9, 4]), size=4, lanes=2)[0].layout
@@ -32,7 +33,7 @@ def test_projecting_each_word_once_equals_projecting_each_row(vocabulary_size, w
     np.testing.assert_allclose(*projected_and_plain(vocabulary_size, words, None), atol=1e-6)
 
 
-def test_a_word_loses_the_same_units_throughout_a_batch():
+def test_a_word_loses_the_same_units_throughout_a_batch_and_the_end_loses_none():
     dropped, plain = projected_and_plain(99, 4, 0.5)
     assert len(np.unique(dropped, axis=0)) == 4
-    assert not np.isclose(dropped, plain).any()
+    assert np.isclose(dropped, plain).all(axis=1).tolist() == (TOKENS <= END).tolist()

@@ -81,7 +81,7 @@ def test_the_sampled_softmax_averages_to_the_whole_one(wordy):
     both = [jax.jit(jax.value_and_grad(loss))(params, task) for loss in (sampled, exact)]
     chex.assert_trees_all_close(*both, atol=2e-3)
     # The words that are seldom drawn are each too unlikely to show above.
-    pressures = [gradient["output"]["bias"][300:].clip(0).sum() for _, gradient in both]
+    pressures = [float(gradient["output"]["bias"][300:].clip(0).sum()) for _, gradient in both]
     assert pressures[0] == pytest.approx(pressures[1], rel=0.03)
 
 
