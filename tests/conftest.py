@@ -15,6 +15,12 @@ os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
 
 ROOT = Path(__file__).parents[1]
 BRIEF = {"seeds": 2, "listener_epochs": 6, "speaker_epochs": 3, "beam_size": 5}
+SLOWEST_FILES = "test_docs", "test_reproduce", "test_quick", "test_train", "test_notebooks"
+
+
+def pytest_collection_modifyitems(items):
+    """Starts with the slowest files, so that no worker is left with one at the end."""
+    items.sort(key=lambda item: item.path.stem not in SLOWEST_FILES)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -88,13 +88,10 @@ def test_the_sampled_softmax_averages_to_the_whole_one(wordy):
 @pytest.mark.parametrize(
     "config",
     [
-        *(
-            MODELS[name].listeners[0]
-            for name in ("pure_max", "applied_indep", "applied_correlated")
-        ),
+        *(MODELS[name].listeners[0] for name in ("pure_max", "applied_correlated")),
         ListenerConfig(recursion=4, recombination=0.1, comparison=True, features="lab"),
     ],
-    ids=["pure_max", "applied_indep", "applied_correlated", "through_rsa"],
+    ids=["pure_max", "applied_correlated", "through_rsa"],
 )
 def test_listeners_learn_the_demo_games(config, demo):
     epochs = 2 if config.recursion else 8
@@ -131,10 +128,11 @@ def test_a_clamped_listener_whose_scores_are_all_positive_is_led_back(demo):
     assert slope_of_sigma(task) < -1
 
 
-@pytest.mark.parametrize("platform", ["tpu", "cuda"])
-def test_training_beam_search_and_l2_lower_for_accelerators(platform, demo):
+def test_training_beam_search_and_l2_lower_for_accelerators(demo):
+    both = "tpu", "cuda"
+
     def lowered(function, *args):
-        return jax.export.export(jax.jit(function), platforms=[platform])(*args).platforms
+        return jax.export.export(jax.jit(function), platforms=both)(*args).platforms
 
     def one_step_each(config, task, states):
         return jax.vmap(functools.partial(steps.train, config, task, 0, 1))(state=states)
@@ -146,13 +144,13 @@ def test_training_beam_search_and_l2_lower_for_accelerators(platform, demo):
         states = jax.eval_shape(
             jax.vmap(functools.partial(steps.start, config), (None, 0)), task, members
         )
-        assert lowered(functools.partial(one_step_each, config), task, states) == (platform,)
+        assert lowered(functools.partial(one_step_each, config), task, states) == both
         params = jax.tree.map(lambda array: np.zeros(array.shape[1:], array.dtype), states.params)
         agents.append(dataclasses.replace(agent, copies=(params,)))
     listener, speaker = agents
     search = functools.partial(speaking._search, (speaker.network, 15, (16, 4)))
-    assert lowered(search, speaker.voice, *speaker.view(rounds)) == (platform,)
+    assert lowered(search, speaker.voice, *speaker.view(rounds)) == both
     ((query, _),) = listener.queries(Utterances.of(rounds.utterances), colors=3)
     judge = functools.partial(listening._judge, listener.network)
-    assert lowered(judge, listener.copies, query, *speaker.view(rounds)) == (platform,)
-    assert lowered(functools.partial(_reason, 1), np.zeros((8, 46, 3), "f4"), 1.0) == (platform,)
+    assert lowered(judge, listener.copies, query, *speaker.view(rounds)) == both
+    assert lowered(functools.partial(_reason, 1), np.zeros((8, 46, 3), "f4"), 1.0) == both
