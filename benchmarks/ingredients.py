@@ -17,7 +17,7 @@ from rsajax.analysis.summary import mean_and_error
 from rsajax.config import MODELS
 from rsajax.data import corpora
 from rsajax.data.rounds import Rounds
-from rsajax.experiments import job, lessons, parts
+from rsajax.runs import job, lessons, parts
 
 VARIANTS = {
     "whole": {},

@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rsajax.cli.runtime import set_up_jax
-    from rsajax.experiments.main_job import train
-    from rsajax.experiments.run import load
+    from rsajax.runs.main_job import train
+    from rsajax.runs.run import load
 
 __all__ = ["load", "set_up_jax", "train"]
 
 # Imported on first use, so that the pure math and `--help` need neither Flax nor Orbax.
 _HOMES = {
-    "load": "rsajax.experiments.run",
+    "load": "rsajax.runs.run",
     "set_up_jax": "rsajax.cli.runtime",
-    "train": "rsajax.experiments.main_job",
+    "train": "rsajax.runs.main_job",
 }
 
 

@@ -18,7 +18,7 @@ from rsajax.errors import UserError
 
 if TYPE_CHECKING:
     from rsajax.data.rounds import Rounds
-    from rsajax.experiments.run import Run
+    from rsajax.runs.run import Run
 
 FLAGS = options.FINISHED_RUN | {
     "data": Setting(str, "monroe, demo or a CSV file; the run's own data by default."),
@@ -34,8 +34,8 @@ _RUN_FILES = [
 
 def main(arguments: Sequence[str]) -> None:
     given = options.parse(arguments, __doc__, {"Flags": FLAGS})
-    from rsajax.experiments.files import absolute, write_json
-    from rsajax.experiments.workdir import Workdir
+    from rsajax.runs.files import absolute, write_json
+    from rsajax.runs.workdir import Workdir
 
     workdir = Workdir.at(options.required(given, "workdir", "the folder of a finished run"))
     source = workdir.manifest["data"]["source"]
@@ -47,7 +47,7 @@ def main(arguments: Sequence[str]) -> None:
     rounds = corpora.read(given["data"], split=given.get("split")) if "data" in given else None
 
     from rsajax.cli import scoreboard
-    from rsajax.experiments.run import load
+    from rsajax.runs.run import load
 
     run = load(workdir.path, model=given.get("model"))
     if rounds is None and given.keys() & {"split", "predictions"}:
@@ -70,7 +70,7 @@ def main(arguments: Sequence[str]) -> None:
 def _score(run: "Run", rounds: "Rounds", table: str | None) -> dict[str, Any]:
     from rsajax.analysis import summary
     from rsajax.data import export
-    from rsajax.experiments import evaluation
+    from rsajax.runs import evaluation
 
     summary.answers(rounds, run.config.answer)  # refuses rounds that lack them, before the work
     run.warn_of_unknown_words(rounds.utterances)

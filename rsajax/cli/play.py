@@ -26,10 +26,10 @@ from rsajax.data import corpora, css
 from rsajax.data.rounds import Rounds
 from rsajax.data.tokens import tokenize
 from rsajax.errors import UserError
-from rsajax.experiments.workdir import Workdir
+from rsajax.runs.workdir import Workdir
 
 if TYPE_CHECKING:
-    from rsajax.experiments.run import Run
+    from rsajax.runs.run import Run
 
 T = TypeVar("T")
 _SWATCH_WIDTH, _SWATCH_HEIGHT = 14, 4
@@ -50,7 +50,7 @@ def main(arguments: Sequence[str]) -> None:
     deck = corpora.read(given["data"]) if "data" in given else _own_rounds(source)
     runtime.configure({}, members=1)
 
-    from rsajax.experiments.run import load
+    from rsajax.runs.run import load
 
     run = load(workdir.path, model=given.get("model"))
     role = given.get("role", "both")

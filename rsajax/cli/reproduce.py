@@ -11,11 +11,10 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from rsajax import config
+from rsajax import config, papers
 from rsajax.cli import options, runtime
 from rsajax.config import Setting
 from rsajax.errors import UserError
-from rsajax.experiments import papers
 
 if TYPE_CHECKING:
     from etils import epath
@@ -37,7 +36,7 @@ def main(arguments: Sequence[str]) -> None:
         "The machine": runtime.FLAGS,
     }
     given = options.parse(arguments, __doc__, groups)
-    from rsajax.experiments.files import absolute
+    from rsajax.runs.files import absolute
 
     if "findings" in given:
         if len(given) > 1:
@@ -50,8 +49,8 @@ def main(arguments: Sequence[str]) -> None:
 def _measure(given: dict[str, Any]) -> "epath.Path | None":
     """Finishes the experiment. The leader returns the path of its findings."""
     from rsajax.data import corpora
-    from rsajax.experiments import job
-    from rsajax.experiments.files import write_json
+    from rsajax.runs import job
+    from rsajax.runs.files import write_json
 
     name, quick = given.get("paper", papers.PAPERS[0]), given.get("quick", False)
     data = given.get("data", "demo" if quick else "monroe")
@@ -73,7 +72,7 @@ def _measure(given: dict[str, Any]) -> "epath.Path | None":
     }
     networks = [network for model in models.values() for network in model.networks]
     with job.start(path, data, corpus, experiment, networks) as started:
-        from rsajax.experiments.papers import record
+        from rsajax.papers import record
         from rsajax.training import devices
 
         findings = started.workdir.path / "findings.json"
@@ -99,7 +98,7 @@ def _command(given: Mapping[str, Any]) -> str:
 
 
 def _write_report(path: "epath.Path") -> None:
-    from rsajax.experiments.files import read_json, write_bytes
+    from rsajax.runs.files import read_json, write_bytes
 
     remedy = "give the findings.json of a finished run, or delete it and repeat that run's command"
     findings = read_json(path, remedy=remedy)

@@ -54,7 +54,7 @@ def main(arguments: Sequence[str]) -> None:
     runtime.configure(given, members=len(configs) * wanted.seeds)
 
     from rsajax.data import corpora
-    from rsajax.experiments import job, suitability
+    from rsajax.runs import job, suitability
 
     data = given.get("data", "monroe")
     corpus = corpora.load(data)
@@ -70,7 +70,7 @@ def main(arguments: Sequence[str]) -> None:
         network: base.essentials(),
     }
     with job.start(path, data, corpus, experiment, [base]) as started:
-        from rsajax.experiments import sweep
+        from rsajax.runs import sweep
         from rsajax.training import devices
 
         ranked = sweep.run(started, configs, list(grid), wanted.seeds)
@@ -95,7 +95,7 @@ def _grid(given: dict[str, Any], network: str) -> dict[str, list[Any]]:
 
 def _report(ranked: "pd.DataFrame", folder: "epath.Path") -> None:
     from rsajax.analysis import sweep_map
-    from rsajax.experiments.files import write_bytes
+    from rsajax.runs.files import write_bytes
 
     write_bytes(folder / "sweep.csv", ranked.to_csv(index=False).encode())
     picture = io.BytesIO()

@@ -28,7 +28,7 @@ def main(arguments: Sequence[str]) -> None:
     wanted = config.configure(given.setdefault("model", "base_clamped"), **settings)
     runtime.configure(given, members=wanted.seeds * wanted.copies)
 
-    from rsajax.experiments import main_job
+    from rsajax.runs import main_job
 
     run = main_job.train(**given)
 

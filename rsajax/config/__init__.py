@@ -1,6 +1,6 @@
 """Settings as frozen dataclasses, and the named presets. Imports nothing heavy."""
 
-from rsajax.config._presets import (
+from rsajax.config.presets import (
     FLUENT_SPEAKER,
     MODELS,
     SETTINGS,
@@ -8,7 +8,7 @@ from rsajax.config._presets import (
     configure,
     strategy,
 )
-from rsajax.config._schema import (
+from rsajax.config.schema import (
     Config,
     ListenerConfig,
     NetworkConfig,

@@ -7,7 +7,7 @@ import pytest
 from rsajax.cli import play, runtime
 from rsajax.data import corpora
 from rsajax.errors import UserError
-from rsajax.experiments.run import Run
+from rsajax.runs.run import Run
 
 SWATCH = re.compile(r"\x1b\[48;2;(\d+);(\d+);(\d+)m")
 

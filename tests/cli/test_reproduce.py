@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from rsajax.analysis import report
-from rsajax.experiments.papers import cheung_emerson
+from rsajax.papers import cheung_emerson
 
 TABLES = [
     *(f"table{number}" for number in range(1, 6)),

@@ -1,0 +1,39 @@
+"""A grid search over optimizers and rates, judged on dev."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from rsajax.analysis import summary
+from rsajax.config import ListenerConfig, NetworkConfig
+from rsajax.runs import lessons, parts
+from rsajax.runs.job import Job
+from rsajax.training import loop
+
+
+def run(
+    job: Job, configs: Sequence[NetworkConfig], axes: Sequence[str], seeds: int
+) -> pd.DataFrame:
+    """Trains every setting, with one compiled program an optimizer, and ranks them.
+
+    A setting diverged if any seed's dev loss was ever not finite. Those come last, with no figure.
+    """
+    for optimizer in dict.fromkeys(config.optimizer for config in configs):
+        lessons.train(job, [c for c in configs if c.optimizer == optimizer], range(seeds))
+    listens = isinstance(configs[0], ListenerConfig)
+    measure = "dev_accuracy" if listens else "dev_perplexity"
+    rows = []
+    for config in configs:
+        each = [loop.load(parts.folder(job.workdir, config, seed)) for seed in range(seeds)]
+        merits = np.array([trained.curves.dev_merit[trained.best_epoch] for trained in each], float)
+        diverged = any(trained.diverged for trained in each)
+        with np.errstate(over="ignore", invalid="ignore"):
+            mean, error = summary.mean_and_error(100 * merits if listens else np.exp(-merits))
+        rows.append(
+            {axis: getattr(config, axis) for axis in axes}
+            | {measure: np.nan if diverged else mean, "error": np.nan if diverged else error}
+            | {"best_epoch": np.median([t.best_epoch + 1 for t in each]), "diverged": diverged}
+        )
+    ranked = pd.DataFrame(rows).sort_values(measure, ascending=not listens, kind="stable")
+    return ranked.reset_index(drop=True)
