@@ -1,5 +1,6 @@
 """Settings as frozen dataclasses, and the named presets. Imports nothing heavy."""
 
+from rsajax.config import built_in  # noqa: F401
 from rsajax.config.presets import (
     FLUENT_SPEAKER,
     MODELS,
@@ -12,10 +13,10 @@ from rsajax.config.schema import (
     Config,
     ListenerConfig,
     NetworkConfig,
-    Setting,
     SpeakerConfig,
     Training,
 )
+from rsajax.config.setting import Setting
 
 __all__ = [
     "FLUENT_SPEAKER",

@@ -7,34 +7,9 @@ that a new field leaves old runs readable. Defaults here never change; presets c
 import dataclasses
 import hashlib
 import json
-import numbers
 from typing import Any, Self
 
-from rsajax.errors import UserError
-
-
-@dataclasses.dataclass(frozen=True)
-class Setting:
-    """What a setting means, and which values it takes."""
-
-    kind: type
-    help: str
-    choices: tuple[str, ...] = ()
-    limits: tuple[float, float] | None = None
-
-    def check(self, name: str, value: Any) -> Any:
-        """The value, as a plain instance of the setting's type."""
-        if self.choices and value not in self.choices:
-            raise UserError(f"{name} cannot be {value!r}; choose from {', '.join(self.choices)}.")
-        if self.limits:
-            low, high = self.limits
-            number = numbers.Integral if self.kind is int else numbers.Real
-            if not (isinstance(value, number) and low <= float(value) <= high):
-                noun = "a whole number" if self.kind is int else "a number"
-                raise UserError(f"{name} cannot be {value!r}; give {noun} from {low} to {high}.")
-        if self.kind is bool and value not in (True, False):
-            raise UserError(f"{name} cannot be {value!r}; give True or False.")
-        return self.kind(value)
+from rsajax.config.setting import Setting
 
 
 def _setting(default: Any, help: str, *choices: str, within: Any = None) -> Any:

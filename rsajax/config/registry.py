@@ -1,0 +1,116 @@
+"""Parts by role and name. Configs and workdirs hold the names, and never the code."""
+
+import ast
+import dataclasses
+import functools
+import hashlib
+import inspect
+import pkgutil
+import re
+import textwrap
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from rsajax.config.setting import Setting, Value, setting
+from rsajax.errors import UserError
+
+ROLES = ("semantics", "encoder", "head", "referents", "corpus", "model")
+
+Source = Callable[..., Any] | str
+T = TypeVar("T", bound=Source)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Part:
+    role: str
+    name: str
+    source: Source
+    settings: Mapping[str, Setting]
+
+    @functools.cached_property
+    def code(self) -> Callable[..., Any]:
+        return pkgutil.resolve_name(self.source) if isinstance(self.source, str) else self.source
+
+    @property
+    def is_built_in(self) -> bool:
+        module = self.source if isinstance(self.source, str) else self.source.__module__
+        return module.startswith("rsajax.")
+
+    def values(self, given: Mapping[str, object], *, prefix: str = "") -> dict[str, Value]:
+        """All the part's settings: those given, checked, and the defaults of the rest."""
+        for name in sorted(given.keys() - self.settings.keys()):
+            known = ", ".join(prefix + each for each in self.settings) or "none"
+            raise UserError(
+                f"The {self.role} {self.name!r} has no setting {prefix}{name}; it has {known}."
+            )
+        return {
+            name: each.check(prefix + name, given.get(name, each.default))
+            for name, each in self.settings.items()
+        }
+
+    def arguments(self, **available: object) -> dict[str, Any]:
+        """Those of the available values that the part's code asks for by name."""
+        wanted = inspect.signature(self.code).parameters
+        return {name: value for name, value in available.items() if name in wanted}
+
+    @property
+    def digest(self) -> str:
+        """Changes with the part's own code, though not with its comments or what it calls."""
+        try:
+            text = ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(self.code))))
+        except (OSError, TypeError, SyntaxError):  # it was typed at a prompt, or is no definition
+            return ""
+        return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+_parts: dict[str, dict[str, Part]] = {role: {} for role in ROLES}
+
+
+def register(role: str, name: str, /, **settings: Setting) -> Callable[[T], T]:
+    """A decorator that files a function or a class under a name, for configs and flags to use.
+
+    The part's settings are its parameters whose defaults are numbers, words or booleans.
+    `settings` may describe them further. A part may also be given as "module:name", which is
+    imported when it is first used; all its settings must then be described.
+
+    >>> @register("semantics", "doubled")
+    ... def doubled(scores, present, *, power=2.0): ...
+    >>> lookup("semantics", "doubled").values({"power": 3})
+    {'power': 3.0}
+    """
+    if role not in ROLES:
+        raise UserError(f"There is no role {role!r}; choose from {', '.join(ROLES)}.")
+    if not (isinstance(name, str) and re.fullmatch(r"\w[\w-]*", name)):
+        raise UserError(f"A part cannot be named {name!r}; use letters, digits, _ and -.")
+
+    def add(source: T) -> T:
+        # A user's own part may be replaced, as when a notebook's cell is run again.
+        if name in _parts[role] and _parts[role][name].is_built_in:
+            raise UserError(f"The {role} {name!r} comes with rsajax; choose another name.")
+        own = {} if isinstance(source, str) else _defaults(source)
+        _parts[role][name] = Part(role, name, source, own | settings)
+        return source
+
+    return add
+
+
+def lookup(role: str, name: object) -> Part:
+    if not isinstance(name, str) or name not in _parts[role]:
+        raise UserError(
+            f"No {role} named {name!r} is registered; choose from {', '.join(_parts[role])}, or "
+            "import the module that registers it (a command takes --plugins=MODULE)."
+        )
+    return _parts[role][name]
+
+
+def parts(role: str) -> Mapping[str, Part]:
+    return _parts[role]
+
+
+def _defaults(code: Callable[..., Any]) -> dict[str, Setting]:
+    found = {}
+    for name, parameter in inspect.signature(code).parameters.items():
+        if isinstance(default := parameter.default, Value):
+            is_real = parameter.annotation in (float, "float")
+            found[name] = setting(float(default) if is_real else default, f"{default} by default.")
+    return found
