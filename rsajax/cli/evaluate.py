@@ -34,7 +34,7 @@ _RUN_FILES = [
 
 def main(arguments: Sequence[str]) -> None:
     given = options.parse(arguments, __doc__, {"Flags": FLAGS})
-    from rsajax.runs.files import absolute, write_json
+    from rsajax.data.files import absolute, write_json
     from rsajax.runs.workdir import Workdir
 
     workdir = Workdir.at(options.required(given, "workdir", "the folder of a finished run"))

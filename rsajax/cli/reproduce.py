@@ -36,7 +36,7 @@ def main(arguments: Sequence[str]) -> None:
         "The machine": runtime.FLAGS,
     }
     given = options.parse(arguments, __doc__, groups)
-    from rsajax.runs.files import absolute
+    from rsajax.data.files import absolute
 
     if "findings" in given:
         if len(given) > 1:
@@ -49,8 +49,8 @@ def main(arguments: Sequence[str]) -> None:
 def _measure(given: dict[str, Any]) -> "epath.Path | None":
     """Finishes the experiment. The leader returns the path of its findings."""
     from rsajax.data import corpora
+    from rsajax.data.files import write_json
     from rsajax.runs import job
-    from rsajax.runs.files import write_json
 
     name, quick = given.get("paper", papers.PAPERS[0]), given.get("quick", False)
     data = given.get("data", "demo" if quick else "monroe")
@@ -98,7 +98,7 @@ def _command(given: Mapping[str, Any]) -> str:
 
 
 def _write_report(path: "epath.Path") -> None:
-    from rsajax.runs.files import read_json, write_bytes
+    from rsajax.data.files import read_json, write_bytes
 
     remedy = "give the findings.json of a finished run, or delete it and repeat that run's command"
     findings = read_json(path, remedy=remedy)

@@ -10,7 +10,7 @@ import jax
 
 from rsajax import machine
 from rsajax.analysis.report import Block, Code, Prose
-from rsajax.runs.files import read_json, write_json
+from rsajax.data.files import read_json, write_json
 from rsajax.runs.job import Job
 from rsajax.training import devices
 

@@ -12,9 +12,9 @@ from rsajax.agents import blends
 from rsajax.agents.dyad import Dyad, ingredients
 from rsajax.analysis import summary
 from rsajax.config import Config, NetworkConfig
+from rsajax.data.files import read_arrays, read_json, write_arrays, write_json
 from rsajax.data.rounds import NO_CHOICE
 from rsajax.runs import common_ground, lessons, parts
-from rsajax.runs.files import read_arrays, read_json, write_arrays, write_json
 from rsajax.runs.job import Job
 from rsajax.runs.transcripts import Transcripts
 from rsajax.runs.workdir import Workdir

@@ -14,9 +14,9 @@ import numpy as np
 
 from rsajax.config import NetworkConfig
 from rsajax.data import corpora, glove, pretrained
+from rsajax.data.files import PathLike, write_json
 from rsajax.data.rounds import SPLITS, Corpus
 from rsajax.data.tokens import Vocabulary
-from rsajax.runs.files import PathLike, write_json
 from rsajax.runs.workdir import Workdir
 
 

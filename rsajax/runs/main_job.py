@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 from rsajax.analysis import summary
 from rsajax.config import changed_settings, configure
 from rsajax.data import corpora
+from rsajax.data.files import PathLike
 from rsajax.runs import job, suitability
-from rsajax.runs.files import PathLike
 
 if TYPE_CHECKING:
     from rsajax.runs.run import Run

@@ -7,8 +7,8 @@ import numpy as np
 
 from rsajax.agents.speaker import LiteralSpeaker
 from rsajax.agents.utterances import Utterances
+from rsajax.data.files import read_arrays, write_arrays
 from rsajax.runs import parts
-from rsajax.runs.files import read_arrays, write_arrays
 from rsajax.runs.job import Job
 from rsajax.training import progress
 

@@ -11,9 +11,9 @@ from typing import Any, Self
 
 from etils import epath
 
+from rsajax.data.files import PathLike, absolute, read_json, write_json
 from rsajax.data.tokens import Vocabulary
 from rsajax.errors import UserError
-from rsajax.runs.files import PathLike, absolute, read_json, write_json
 
 FORMAT = 1
 MANIFEST = "experiment.json"

@@ -15,11 +15,11 @@ from rsajax.agents.shapes import on_accelerator
 from rsajax.agents.speaker import LiteralSpeaker
 from rsajax.agents.utterances import Utterances
 from rsajax.config import Config, NetworkConfig
+from rsajax.data.files import write_arrays
 from rsajax.papers import schedule
 from rsajax.papers.cheung_emerson import plan
 from rsajax.papers.schedule import Step
 from rsajax.runs import dyads, lessons, parts
-from rsajax.runs.files import write_arrays
 from rsajax.runs.job import Job
 from rsajax.runs.transcripts import Transcripts
 

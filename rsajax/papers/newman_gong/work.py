@@ -18,13 +18,13 @@ from rsajax.agents.perception import Recollection
 from rsajax.agents.speaker import LiteralSpeaker
 from rsajax.agents.utterances import Utterances
 from rsajax.config import Config
+from rsajax.data.files import read_arrays, write_arrays
 from rsajax.data.rounds import Rounds
 from rsajax.data.tokens import tokenize
 from rsajax.papers import schedule
 from rsajax.papers.newman_gong import plan
 from rsajax.papers.schedule import Step
 from rsajax.runs import common_ground, lessons, parts
-from rsajax.runs.files import read_arrays, write_arrays
 from rsajax.runs.job import Job
 
 SHUFFLES = 3  # a seed: any one pairing of keys and names is lucky or unlucky by several points
