@@ -17,7 +17,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from rsajax.data import corpora, css
+from rsajax.data import corpora
+from rsajax.referents import css
 
 TRAIN = Path(__file__).parents[1] / "launch" / "train.py"
 CASES = {  # copies of the demo's rounds, seeds, and words in the longest utterance

@@ -23,8 +23,8 @@ import numpy as np
 import rsajax
 from rsajax.cli.main import COMMANDS
 from rsajax.colors import hsl_to_rgb
-from rsajax.data import css
 from rsajax.data.tokens import SPECIALS
+from rsajax.referents import css
 
 LAUNCH = Path(__file__).parents[1] / "launch"
 CALLS, LONGEST, BATCH = 200, 40, 10_000

@@ -1,7 +1,7 @@
 """Color spaces and Fourier features.
 
 Colors are arrays of shape [..., 3]. Every channel, hue included, is in 0-1, except CIELAB's.
-Conversions answer a NumPy array in NumPy, so that loading data compiles nothing and starts no
+Each function answers a NumPy array in NumPy, so that loading data compiles nothing and starts no
 device.
 """
 
@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.typing import ArrayLike
 
 _Colors = TypeVar("_Colors", jax.Array, np.ndarray)
 _FREQUENCIES = np.array(list(itertools.product(range(3), repeat=3)), np.float32)
@@ -24,7 +23,7 @@ _SRGB_TO_XYZ = np.array(
 )
 
 
-def fourier(rgb: ArrayLike) -> jax.Array:
+def fourier(rgb: _Colors) -> _Colors:
     """The 54 features of Monroe et al. (2017): cos(π k·rgb), then -sin(π k·rgb), k in {0,1,2}³.
 
     The period is 2, not 1, because RGB does not wrap around.
@@ -32,10 +31,10 @@ def fourier(rgb: ArrayLike) -> jax.Array:
     >>> fourier([[0.2, 0.4, 0.8]]).shape
     (1, 54)
     """
-    _, channels = _checked(jnp.asarray(rgb))
+    xp, channels = _checked(rgb)
     # A sum, not a matrix product, which accelerators would round to fewer bits.
-    angles = jnp.pi * (channels[..., None, :] * _FREQUENCIES).sum(-1)
-    return jnp.concatenate([jnp.cos(angles), -jnp.sin(angles)], -1)
+    angles = xp.pi * sum(channels[..., axis, None] * _FREQUENCIES[:, axis] for axis in range(3))
+    return xp.concatenate([xp.cos(angles), -xp.sin(angles)], -1)
 
 
 def hsv_to_rgb(hsv: _Colors) -> _Colors:

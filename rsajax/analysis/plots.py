@@ -13,9 +13,9 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from rsajax.colors import hsl_to_rgb
-from rsajax.data import css
 from rsajax.data.rounds import from_lists
 from rsajax.errors import UserError
+from rsajax.referents import css
 
 _HUES, _SATURATIONS = np.linspace(0, 1, 49), np.linspace(0, 1, 13)
 _RIVAL_HUES, _RIVAL_SATURATIONS = (np.arange(12) + 0.5) / 12, np.array([0.25, 0.75])

@@ -22,10 +22,11 @@ from rich.text import Text
 
 from rsajax.cli import options, runtime
 from rsajax.config import Setting
-from rsajax.data import corpora, css
+from rsajax.data import corpora
 from rsajax.data.rounds import Rounds
 from rsajax.data.tokens import tokenize
 from rsajax.errors import UserError
+from rsajax.referents import css
 from rsajax.runs.workdir import Workdir
 
 if TYPE_CHECKING:

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+from rsajax.config.setting import Value
 from rsajax.data import splits
 from rsajax.data.rounds import SPLITS, Corpus, Reading, Rounds
 from rsajax.errors import UserError
@@ -26,7 +27,7 @@ def load(source: Source) -> Corpus:
     reading = splits.complete(_open(source), _label(source))
     train, dev, test = (reading.rounds[reading.split == split] for split in SPLITS)
     name = Path(source).stem if isinstance(source, str | os.PathLike) else "dataframe"
-    return Corpus(name, train, dev, test, reading.notes)
+    return Corpus(name, train, dev, test, reading.notes, reading.simulated, _origin(source))
 
 
 def read(source: Source, *, split: str | None = None) -> Rounds:
@@ -77,6 +78,13 @@ def _open(source: Source) -> Reading:
     if is_simple or sum(map(monroe.is_column, cells.names)) < 5:
         return simple.read(cells)
     return monroe.read(cells)
+
+
+def _origin(source: Source) -> dict[str, Value] | None:
+    if not isinstance(source, str | os.PathLike):
+        return None
+    path = os.path.abspath(os.path.expanduser(source))
+    return {"source": str(source) if source in NAMES else path}
 
 
 def _label(source: Source) -> str:

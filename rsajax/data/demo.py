@@ -8,8 +8,9 @@ listener picks a color.
 import numpy as np
 
 from rsajax import colors
-from rsajax.data import css
 from rsajax.data.rounds import SPLITS, Reading, Rounds
+from rsajax.referents import css
+from rsajax.referents.colors import catalog
 
 GAMES = (80, 20, 20)  # in train, dev and test
 ROUNDS_A_GAME = 50
@@ -48,15 +49,17 @@ def simulate() -> Reading:
     choice = _sample(random, log_speaker[np.arange(count), said])
     frames = random.choice(list(_FRAMES), count, p=list(_FRAMES.values()))
 
+    distinct, referents = catalog(rgb)
     rounds = Rounds(
         utterances=np.array(list(map(str.format, frames.tolist(), phrases[said])), object),
-        colors=rgb.astype(np.float32),
-        present=np.ones(rgb.shape[:2], bool),
+        referents=referents,
+        catalog=distinct,
         game=np.array([f"demo-{1 + index // ROUNDS_A_GAME}" for index in range(count)], object),
         condition=np.array(_CONDITIONS, object)[num_near],
         choice=choice.astype(np.int32),
     )
-    return Reading(rounds, np.array(SPLITS, object).repeat(GAMES).repeat(ROUNDS_A_GAME), (NOTE,))
+    split = np.array(SPLITS, object).repeat(GAMES).repeat(ROUNDS_A_GAME)
+    return Reading(rounds, split, (NOTE,), simulated=True)
 
 
 def _contexts(random: np.random.Generator, num_near: np.ndarray) -> np.ndarray:

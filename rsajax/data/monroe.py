@@ -19,6 +19,7 @@ from rsajax.data import download, folders, simple, splits
 from rsajax.data.rounds import SPLITS, Reading, Rounds
 from rsajax.data.table import Table, from_file, plain
 from rsajax.errors import UserError
+from rsajax.referents.colors import catalog
 
 FILE_NAME = "filteredCorpus.csv"
 URLS = (
@@ -87,10 +88,11 @@ def read(table: Table) -> Reading:
     rows = first[kept]
     joined = np.array([[SEPARATOR.join(said[index])] for index in kept], object)
     utterances = Table(table.source, ("contents",), joined, table.rows[rows])
+    distinct, referents = catalog(colors.hsl_to_rgb(hsl[rows]))
     rounds = Rounds(
         utterances=utterances.column("contents", simple.utterance),
-        colors=colors.hsl_to_rgb(hsl[rows]).astype(np.float32),
-        present=np.ones((len(rows), len(_SLOTS)), bool),
+        referents=referents,
+        catalog=distinct,
         game=games[rows],
         condition=table.column("condition", simple.condition)[rows],
         choice=clicked[rows],

@@ -1,63 +1,98 @@
 """Rounds of a reference game, and a corpus of them."""
 
 import dataclasses
+import functools
 import hashlib
 import json
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 
-from rsajax.data import css
+from rsajax.config.setting import Value
 from rsajax.errors import UserError
+from rsajax.referents import Catalog, Kind
+from rsajax.referents.colors import Colors, as_rgb
 
 SPLITS = ("train", "dev", "test")
-NO_CHOICE = -1
-MAX_COLORS = 64
+ABSENT = NO_CHOICE = -1
+MAX_REFERENTS = 64
 
 
 @dataclasses.dataclass(frozen=True)
 class Rounds:
-    """N rounds of up to S colors, in the order they were played. The target is color 0."""
+    """N rounds of up to S referents, in the order they were played. The target comes first."""
 
     utterances: np.ndarray  # object [N]: the speaker's words, as typed
-    colors: np.ndarray  # float32 [N, S, 3]: RGB in 0-1; zero where absent
-    present: np.ndarray  # bool [N, S]: the colors that exist, which come first
+    referents: np.ndarray  # int32 [N, S]: indices into the catalog, then ABSENT
+    catalog: Catalog
     game: np.ndarray  # object [N]: a name; each round is its own game if the source has none
     condition: np.ndarray  # object [N]: such as "far", or "" if unknown
-    choice: np.ndarray  # int32 [N]: the color that the listener picked, or NO_CHOICE
+    choice: np.ndarray  # int32 [N]: the place of the listener's pick, or NO_CHOICE
 
     def __len__(self) -> int:
         return len(self.utterances)
 
     def __getitem__(self, index: slice | np.ndarray) -> Self:
-        return type(self)(**{name: column[index] for name, column in vars(self).items()})
+        columns = ("utterances", "referents", "game", "condition", "choice")
+        return dataclasses.replace(self, **{name: getattr(self, name)[index] for name in columns})
+
+    @functools.cached_property
+    def present(self) -> np.ndarray:
+        """Bool [N, S]."""
+        return self.referents != ABSENT
+
+    @property
+    def contexts(self) -> list[list[Any]]:
+        """Each round's referents."""
+        known = self.catalog.referents
+        return [[known[each] for each in row if each != ABSENT] for row in self.referents.tolist()]
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Object [N, S]: each referent as text, and "" where it is absent."""
+        return self.catalog.labels(self.referents)
+
+    @functools.cached_property
+    def colors(self) -> np.ndarray:
+        """Of a game about colors, float32 [N, S, 3]: RGB in 0-1, and zero where absent."""
+        if not isinstance(self.catalog.kind, Colors):
+            raise UserError("These rounds are not about colors; use their contexts or labels.")
+        return as_rgb(self.catalog.referents)[self.referents] * self.present[..., None]
 
     @property
     def digest(self) -> str:
-        """A SHA-256 of the content, whatever its file's layout, color notation or padding."""
+        """A SHA-256 of the content, whatever its file's layout, notation or padding."""
         text = [column.tolist() for column in (self.utterances, self.game, self.condition)]
         digest = hashlib.sha256(json.dumps(text).encode())
-        levels = np.rint(self.colors[self.present] * 2**16)  # coarser than any rounding error
-        for numbers in (self.present.sum(1), levels, self.choice):
-            digest.update(numbers.astype("<i4").tobytes())
+        digest.update(self.present.sum(1).astype("<i4").tobytes())
+        identities = self.catalog.identities
+        for index in self.referents[self.present].tolist():
+            digest.update(identities[index])
+        digest.update(self.choice.astype("<i4").tobytes())
         return digest.hexdigest()
 
 
 @dataclasses.dataclass(frozen=True)
 class Corpus:
-    """Rounds split for training. Every split has the same S."""
+    """Rounds split for training."""
 
-    name: str  # "monroe", "demo", or a file's stem
+    name: str  # a named corpus's, or a file's stem
     train: Rounds
     dev: Rounds
     test: Rounds
     notes: tuple[str, ...] = ()  # what users must be told: rows left out, a split made here
+    simulated: bool = False
+    origin: Mapping[str, Value] | None = None  # arguments with which `corpora.load` finds it again
 
     @property
+    def kind(self) -> Kind:
+        return self.train.catalog.kind
+
+    @functools.cached_property
     def digest(self) -> str:
-        """A SHA-256 of the three splits. The name and the notes are no part of it."""
+        """A SHA-256 of the three splits, and of nothing else."""
         splits = self.train.digest + self.dev.digest + self.test.digest
         return hashlib.sha256(splits.encode()).hexdigest()
 
@@ -69,33 +104,40 @@ class Reading:
     rounds: Rounds
     split: np.ndarray  # object [N]: one of SPLITS, or "" where the source does not say
     notes: tuple[str, ...] = ()
+    simulated: bool = False
 
 
-def from_lists(utterances: Sequence[str], contexts: Sequence[Sequence[Any]]) -> Rounds:
-    """Rounds from an utterance and a list of colors each: CSS strings, or RGB triples in 0-1.
+def from_lists(
+    utterances: Sequence[str], contexts: Sequence[Sequence[Any]], kind: Kind | None = None
+) -> Rounds:
+    """Rounds from an utterance and a list of referents each, which are colors by default.
 
-    >>> from_lists(["blue", "dark"], [["navy", "red", "#0f0"], [(0, 0, 0), "white"]]).present
-    array([[ True,  True,  True],
-           [ True,  True, False]])
+    >>> from_lists(["blue", "dark"], [["navy", "red", "#0f0"], [(0, 0, 0), "red"]]).referents
+    array([[ 0,  1,  2],
+           [ 3,  1, -1]], dtype=int32)
     """
+    kind = kind or Colors()
     if isinstance(utterances, str) or len(utterances) != len(contexts) or not len(contexts):
         raise UserError("Give a list of utterances and a list of as many contexts, at least one.")
     for utterance, context in zip(utterances, contexts, strict=True):
         if not isinstance(utterance, str):
             raise UserError(f"The utterance {reprlib.repr(utterance)} is not text; give a string.")
         listed = hasattr(context, "__len__") and not isinstance(context, str)
-        if not (listed and 2 <= len(context) <= MAX_COLORS):
+        if not (listed and 2 <= len(context) <= MAX_REFERENTS):
             raise UserError(
-                f"{reprlib.repr(context)} is no context; give a list of 2 to {MAX_COLORS} colors."
+                f"{reprlib.repr(context)} is no context; "
+                f"give a list of 2 to {MAX_REFERENTS} {kind.noun}s."
             )
     sizes = np.array([len(context) for context in contexts])
-    present = np.arange(sizes.max()) < sizes[:, None]
-    colors = np.zeros((*present.shape, 3), np.float32)
-    colors[present] = [_rgb(color) for context in contexts for color in context]
+    referents = np.full((len(sizes), sizes.max()), ABSENT, np.int32)
+    seen: dict[Hashable, int] = {}
+    referents[np.arange(sizes.max()) < sizes[:, None]] = [
+        seen.setdefault(kind.parse(cell), len(seen)) for context in contexts for cell in context
+    ]
     return Rounds(
         utterances=np.array(list(utterances), object),
-        colors=colors,
-        present=present,
+        referents=referents,
+        catalog=Catalog(kind, list(seen)),
         game=own_games(len(sizes)),
         condition=np.full(len(sizes), "", object),
         choice=np.full(len(sizes), NO_CHOICE, np.int32),
@@ -103,14 +145,14 @@ def from_lists(utterances: Sequence[str], contexts: Sequence[Sequence[Any]]) -> 
 
 
 def with_target(rounds: Rounds, target: np.ndarray) -> Rounds:
-    """The rounds with color `target` [N] and color 0 swapped."""
-    colors, row = rounds.colors.copy(), np.arange(len(rounds))
-    colors[row, 0], colors[row, target] = rounds.colors[row, target], rounds.colors[row, 0]
-    return dataclasses.replace(rounds, colors=colors)
+    """The rounds with the referent at place `target` [N] and the first swapped."""
+    old, new, row = rounds.referents, rounds.referents.copy(), np.arange(len(rounds))
+    new[row, 0], new[row, target] = old[row, target], old[row, 0]
+    return dataclasses.replace(rounds, referents=new)
 
 
 def labeled(rounds: Rounds, labels: str) -> Rounds:
-    """The rounds that have this kind of label, with the labeled color first."""
+    """The rounds that have this kind of label, with the labeled referent first."""
     if labels == "target":
         return rounds
     if labels == "agreed":
@@ -129,18 +171,3 @@ def labeled(rounds: Rounds, labels: str) -> Rounds:
 def own_games(count: int) -> np.ndarray:
     """Names that make each of `count` rounds a game of its own."""
     return np.array([f"round {number}" for number in range(1, count + 1)], object)
-
-
-def _rgb(color: Any) -> css.RGB:
-    if isinstance(color, str):
-        return css.parse(color)
-    try:
-        red, green, blue = map(float, color)
-        if 0 <= red <= 1 and 0 <= green <= 1 and 0 <= blue <= 1:
-            return red, green, blue
-    except (TypeError, ValueError):
-        pass
-    raise UserError(
-        f"{reprlib.repr(color)} is not a color; give a hex or CSS string, or RGB as three numbers "
-        "in 0-1 (divide 0-255 by 255)."
-    )

@@ -5,10 +5,12 @@ import re
 
 import numpy as np
 
-from rsajax.data import css, splits, tokens
-from rsajax.data.rounds import MAX_COLORS, NO_CHOICE, Reading, Rounds, own_games
+from rsajax.data import splits, tokens
+from rsajax.data.rounds import ABSENT, MAX_REFERENTS, NO_CHOICE, Reading, Rounds, own_games
 from rsajax.data.table import Table, plain
 from rsajax.errors import UserError
+from rsajax.referents import css
+from rsajax.referents.colors import catalog
 
 _DISTRACTOR = re.compile(r"distract[oe]r(\d{0,9})")
 _NAMED = ("utterance", "target", "game", "condition", "split", "choice")
@@ -25,9 +27,9 @@ def read(table: Table) -> Reading:
     numbered = {n: int(match[1] or 0) for n in table.names if (match := _DISTRACTOR.fullmatch(n))}
     slots = ["target", *(sorted(numbered, key=numbered.__getitem__) or ["distractor1"])]
     table.require("utterance", *slots)
-    if len(slots) > MAX_COLORS:
+    if len(slots) > MAX_REFERENTS:
         raise UserError(
-            f"{table.source} is past the limit of {MAX_COLORS} colors a round; drop distractors."
+            f"{table.source} is past the limit of {MAX_REFERENTS} colors a round; drop distractors."
         )
     table, notes = _only_rounds(table, slots)
 
@@ -43,10 +45,12 @@ def read(table: Table) -> Reading:
     order = np.argsort(~present, axis=1, kind="stable")[:, : present.sum(1).max()]
     index = np.arange(len(table))[:, None], order
     choice = np.where(picked.any(1), picked[index].argmax(1), NO_CHOICE)
+    referents = np.full(order.shape, ABSENT, np.int32)
+    distinct, referents[present[index]] = catalog(colors[index][present[index]])
     rounds = Rounds(
         utterances=table.column("utterance", utterance),
-        colors=np.nan_to_num(colors[index]),
-        present=present[index],
+        referents=referents,
+        catalog=distinct,
         game=_games(table),
         condition=table.column("condition", condition),
         choice=choice.astype(np.int32),

@@ -1,6 +1,7 @@
 """All that the rest of rsajax knows of a referent: what its kind can say of it."""
 
 import dataclasses
+import functools
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -74,6 +75,10 @@ class Catalog:
 
     def __len__(self) -> int:
         return len(self.referents)
+
+    @functools.cached_property
+    def identities(self) -> list[bytes]:
+        return self.kind.identify(self.referents)
 
     def features(self, view: str) -> Features:
         """[M, P, F], worked out once."""

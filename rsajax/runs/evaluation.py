@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from rsajax.analysis.summary import AGENTS, Predictions
-from rsajax.data import css
 from rsajax.data.rounds import NO_CHOICE, Rounds
+from rsajax.referents import css
 from rsajax.runs.run import Run
 from rsajax.training import devices, progress
 

@@ -15,10 +15,10 @@ from rsajax.agents.dyad import Dyad
 from rsajax.agents.utterances import Utterances
 from rsajax.analysis.summary import AGENTS
 from rsajax.config import Config
-from rsajax.data import css
 from rsajax.data.files import PathLike, read_json
 from rsajax.data.rounds import Rounds, from_lists
 from rsajax.errors import UserError
+from rsajax.referents import css
 from rsajax.runs import arguments, dyads
 from rsajax.runs.workdir import Workdir
 

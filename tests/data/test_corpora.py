@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rsajax.data import corpora, css, table
-from rsajax.data.rounds import MAX_COLORS
+from rsajax.data import corpora, table
+from rsajax.data.rounds import MAX_REFERENTS
 from rsajax.errors import UserError
+from rsajax.referents import css
 
 HEADER = "utterance,target,distractor1,distractor2,game,condition,choice\n"
 CLEAN = HEADER + (
@@ -146,9 +147,11 @@ def test_limits_on_size(file, monkeypatch, limit, unit):
 
 
 def test_many_distractors_keep_their_numeric_order_up_to_the_limit():
-    grays = {f"distractor{i}": [(i / 100,) * 3] for i in range(1, MAX_COLORS)}
+    grays = {f"distractor{i}": [(i / 100,) * 3] for i in range(1, MAX_REFERENTS)}
     frame = pd.DataFrame({"utterance": "x", "target": "black", **grays}).sort_index(axis=1)
-    np.testing.assert_allclose(corpora.read(frame).colors[0, :, 0] * 100, range(MAX_COLORS), 1e-6)
+    np.testing.assert_allclose(
+        corpora.read(frame).colors[0, :, 0] * 100, range(MAX_REFERENTS), 1e-6
+    )
     with pytest.raises(UserError, match="limit of 64 colors"):
         corpora.read(frame.assign(distractor99="red"))
 

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rsajax.data import corpora, css, monroe
+from rsajax.data import corpora, monroe
 from rsajax.data.tokens import Vocabulary
 from rsajax.errors import UserError
+from rsajax.referents import css
 
 REAL = Path(os.environ.get("RSAJAX_DATA_DIR", "absent"), monroe.FILE_NAME)
 SLOTS = ",".join(f"{s}Status,{s}ColH,{s}ColS,{s}ColL" for s in ("click", "alt1", "alt2"))

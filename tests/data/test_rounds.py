@@ -5,8 +5,10 @@ import sys
 import numpy as np
 import pytest
 
-from rsajax.data.rounds import MAX_COLORS, Corpus, from_lists
+from rsajax.data.rounds import MAX_REFERENTS, Corpus, from_lists
 from rsajax.errors import UserError
+from rsajax.referents import Catalog
+from rsajax.referents.colors import Colors
 
 ROUNDS = from_lists(["red", "dark"], [["red", "#00f", (0, 1, 0)], np.array([[0, 0, 0], [1, 1, 1]])])
 
@@ -29,7 +31,7 @@ def test_from_lists_pads_ragged_contexts():
         ([1], [["red", "blue"]], "not text"),
         (["a", "b"], ["red", "blue"], "no context"),
         (["a"], [["red"]], "no context"),
-        (["a"], [["red"] * (MAX_COLORS + 1)], "no context"),
+        (["a"], [["red"] * (MAX_REFERENTS + 1)], "no context"),
         (["a"], [["red", (255, 0, 0)]], "divide 0-255"),
         (["a"], [["red", (np.nan, 0, 0)]], "not a color"),
         (["a"], [["red", 0.5]], "not a color"),
@@ -43,8 +45,8 @@ def test_from_lists_refuses(utterances, contexts, cause):
 def test_the_digest_covers_every_column_but_not_padding():
     changes = {
         "utterances": ROUNDS.utterances[::-1],
-        "colors": ROUNDS.colors * 0.99,
-        "present": np.ones_like(ROUNDS.present),
+        "catalog": Catalog(Colors(), np.multiply(ROUNDS.catalog.referents, 0.99)),
+        "referents": ROUNDS.referents.clip(0),
         "game": ROUNDS.game[::-1],
         "condition": ROUNDS.game,
         "choice": ROUNDS.choice + 1,
@@ -63,7 +65,7 @@ def test_a_corpus_digest_tells_the_splits_apart():
 
 def test_light_modules_import_nothing_heavy():
     code = (
-        "import sys; from rsajax.data import corpora, css, folders, rounds, tokens;"
-        "assert not {'jax', 'pandas', 'matplotlib', 'pooch'} & set(sys.modules)"
+        "import sys; from rsajax.data import corpora, folders, rounds, tokens;"
+        "assert not {'flax', 'pandas', 'matplotlib', 'pooch'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -6,8 +6,9 @@ import pytest
 
 import rsajax
 from rsajax.colors import hsl_to_rgb
-from rsajax.data import corpora, css
+from rsajax.data import corpora
 from rsajax.errors import UserError
+from rsajax.referents import css
 from rsajax.runs import evaluation
 
 HUES = {

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 import rsajax
 from rsajax.analysis import plots
-from rsajax.data import css
 from rsajax.errors import UserError
+from rsajax.referents import css
 
 COLORS = ["#2f6fd0", "green", "#d02020"]
 RGB = np.array([css.parse(color) for color in COLORS])

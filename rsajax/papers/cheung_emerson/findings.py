@@ -8,11 +8,11 @@ import numpy as np
 from rsajax import metrics, truth
 from rsajax.analysis import summary
 from rsajax.config import Config
-from rsajax.data import css
 from rsajax.data.files import read_arrays, read_json
 from rsajax.data.rounds import NO_CHOICE, Rounds
 from rsajax.papers.cheung_emerson import contrasts, plan
 from rsajax.papers.cheung_emerson.work import Work
+from rsajax.referents import css
 from rsajax.runs import dyads, parts
 from rsajax.runs.job import Job
 from rsajax.training import progress

@@ -10,10 +10,10 @@ from rsajax.agents.perception import Perception
 from rsajax.agents.utterances import Utterances
 from rsajax.analysis import bootstrap, summary
 from rsajax.config import Config
-from rsajax.data import css
 from rsajax.data.rounds import Rounds
 from rsajax.papers.newman_gong import plan
 from rsajax.papers.newman_gong.work import Measures, Work, token_counts
+from rsajax.referents import css
 from rsajax.runs import parts
 from rsajax.runs.job import Job
 from rsajax.training import progress

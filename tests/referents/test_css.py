@@ -1,7 +1,7 @@
 import pytest
 
-from rsajax.data import css
 from rsajax.errors import UserError
+from rsajax.referents import css
 
 
 @pytest.mark.parametrize(
