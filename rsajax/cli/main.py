@@ -32,9 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
-    # Orbax logs a traceback for each failure that it also raises.
-    for library in ("absl", "asyncio"):
-        logging.getLogger(library).addFilter(lambda record: not record.exc_info)
+    # gcsfs logs a traceback for each failure that it also raises.
+    logging.getLogger("gcsfs").addFilter(lambda record: not record.exc_info)
     try:
         if name in ("-h", "--help"):
             print("Usage: rsajax COMMAND [--help] [FLAGS]\n")

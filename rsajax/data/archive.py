@@ -7,6 +7,13 @@ from typing import Any
 
 import numpy as np
 
+# What zipfile and NumPy raise, according to which byte is wrong.
+_SYMPTOMS = (EOFError, OSError, RuntimeError, ValueError, zipfile.BadZipFile)
+
+
+class DamagedArchive(ValueError):
+    pass
+
 
 def pack(arrays: Mapping[str, Any]) -> bytes:
     buffer = io.BytesIO()
@@ -15,8 +22,14 @@ def pack(arrays: Mapping[str, Any]) -> bytes:
 
 
 def unpack(content: bytes) -> dict[str, np.ndarray]:
-    """Raises ValueError if the bytes are damaged."""
     try:
-        return dict(np.load(io.BytesIO(content), allow_pickle=False))
-    except (EOFError, NotImplementedError, RuntimeError, zipfile.BadZipFile) as error:
-        raise ValueError(error) from error
+        with zipfile.ZipFile(io.BytesIO(content)) as members:
+            # Reading a member whole checks it, before NumPy believes its header.
+            return {
+                name.removesuffix(".npy"): np.load(
+                    io.BytesIO(members.read(name)), allow_pickle=False
+                )
+                for name in members.namelist()
+            }
+    except _SYMPTOMS as error:
+        raise DamagedArchive(error) from error
