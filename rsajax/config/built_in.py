@@ -3,6 +3,7 @@
 from rsajax.config.registry import register
 
 register("referents", "colors")("rsajax.referents.colors:Colors")
+register("referents", "names")("rsajax.referents.names:Names")
 
 register("corpus", "monroe")("rsajax.data.monroe:load")
 register("corpus", "demo")("rsajax.data.demo:simulate")

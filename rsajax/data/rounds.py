@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import hashlib
+import itertools
 import json
 import reprlib
 from collections.abc import Hashable, Mapping, Sequence
@@ -10,10 +11,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from rsajax.config.setting import Value
 from rsajax.errors import UserError
 from rsajax.referents import Catalog, Kind
 from rsajax.referents.colors import Colors, as_rgb
+from rsajax.referents.kind import parsed
 
 SPLITS = ("train", "dev", "test")
 ABSENT = NO_CHOICE = -1
@@ -37,6 +38,20 @@ class Rounds:
     def __getitem__(self, index: slice | np.ndarray) -> Self:
         columns = ("utterances", "referents", "game", "condition", "choice")
         return dataclasses.replace(self, **{name: getattr(self, name)[index] for name in columns})
+
+    def seen_by(self, kind: Kind) -> Self:
+        """The same rounds with the features that this kind gives, such as a trained run's."""
+        if kind is self.catalog.kind:
+            return self
+        return dataclasses.replace(self, catalog=Catalog(kind, kind.adopt(self.catalog)))
+
+    def compact(self) -> Self:
+        """The same rounds, with a catalog of only the referents that they show."""
+        used = np.flatnonzero(np.bincount(self.referents[self.present]))
+        referents = np.where(self.present, np.searchsorted(used, self.referents), ABSENT)
+        known = self.catalog.referents
+        catalog = Catalog(self.catalog.kind, [known[index] for index in used.tolist()])
+        return dataclasses.replace(self, referents=referents.astype(np.int32), catalog=catalog)
 
     @functools.cached_property
     def present(self) -> np.ndarray:
@@ -84,11 +99,19 @@ class Corpus:
     test: Rounds
     notes: tuple[str, ...] = ()  # what users must be told: rows left out, a split made here
     simulated: bool = False
-    origin: Mapping[str, Value] | None = None  # arguments with which `corpora.load` finds it again
+    origin: Mapping[str, Any] | None = None  # JSON with which `corpora.load` finds it again
 
     @property
     def kind(self) -> Kind:
         return self.train.catalog.kind
+
+    def seen_by(self, kind: Kind) -> Self:
+        """The same corpus with the features that this kind gives, such as a trained run's."""
+        splits = self.train, self.dev, self.test
+        seen = joined(splits, kind)
+        ends = np.cumsum([0, *map(len, splits)])
+        train, dev, test = (seen[start:stop] for start, stop in itertools.pairwise(ends))
+        return dataclasses.replace(self, train=train, dev=dev, test=test)
 
     @functools.cached_property
     def digest(self) -> str:
@@ -132,7 +155,7 @@ def from_lists(
     referents = np.full((len(sizes), sizes.max()), ABSENT, np.int32)
     seen: dict[Hashable, int] = {}
     referents[np.arange(sizes.max()) < sizes[:, None]] = [
-        seen.setdefault(kind.parse(cell), len(seen)) for context in contexts for cell in context
+        seen.setdefault(parsed(kind, cell), len(seen)) for context in contexts for cell in context
     ]
     return Rounds(
         utterances=np.array(list(utterances), object),
@@ -142,6 +165,26 @@ def from_lists(
         condition=np.full(len(sizes), "", object),
         choice=np.full(len(sizes), NO_CHOICE, np.int32),
     )
+
+
+def joined(several: Sequence[Rounds], kind: Kind) -> Rounds:
+    """Rounds end to end, with one catalog of this kind."""
+    seen: dict[Hashable, int] = {}
+    moved = {
+        catalog: np.array([*(seen.setdefault(r, len(seen)) for r in kind.adopt(catalog)), ABSENT])
+        for catalog in dict.fromkeys(rounds.catalog for rounds in several)
+    }
+    width = max(rounds.referents.shape[1] for rounds in several)
+    referents = [
+        np.pad(index, [(0, 0), (0, width - index.shape[1])], constant_values=ABSENT)
+        for index in (moved[rounds.catalog][rounds.referents] for rounds in several)
+    ]
+    columns = {
+        name: np.concatenate([getattr(rounds, name) for rounds in several])
+        for name in ("utterances", "game", "condition", "choice")
+    }
+    catalog = Catalog(kind, list(seen))
+    return Rounds(referents=np.concatenate(referents, dtype=np.int32), catalog=catalog, **columns)
 
 
 def with_target(rounds: Rounds, target: np.ndarray) -> Rounds:

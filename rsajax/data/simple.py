@@ -1,7 +1,7 @@
 """The simple format: a row a round, with an utterance, a target and distractors."""
 
-import math
 import re
+from collections.abc import Hashable
 
 import numpy as np
 
@@ -9,48 +9,48 @@ from rsajax.data import splits, tokens
 from rsajax.data.rounds import ABSENT, MAX_REFERENTS, NO_CHOICE, Reading, Rounds, own_games
 from rsajax.data.table import Table, plain
 from rsajax.errors import UserError
-from rsajax.referents import css
-from rsajax.referents.colors import catalog
+from rsajax.referents import Catalog, Kind
+from rsajax.referents.kind import GAPS, parsed
 
 _DISTRACTOR = re.compile(r"distract[oe]r(\d{0,9})")
 _NAMED = ("utterance", "target", "game", "condition", "split", "choice")
-# How spreadsheets, R, pandas and people mark a value that is not there.
-_MISSING = {"", "-", "na", "n/a", "#n/a", "<na>", "nan", "null"}
-_ABSENT = (math.nan,) * 3
 
 
 def is_column(name: str) -> bool:
     return name in _NAMED or bool(_DISTRACTOR.fullmatch(name))
 
 
-def read(table: Table) -> Reading:
+def read(table: Table, kind: Kind) -> Reading:
     numbered = {n: int(match[1] or 0) for n in table.names if (match := _DISTRACTOR.fullmatch(n))}
     slots = ["target", *(sorted(numbered, key=numbered.__getitem__) or ["distractor1"])]
     table.require("utterance", *slots)
     if len(slots) > MAX_REFERENTS:
         raise UserError(
-            f"{table.source} is past the limit of {MAX_REFERENTS} colors a round; drop distractors."
+            f"{table.source} is past the limit of {MAX_REFERENTS} {kind.noun}s a round; "
+            "drop distractors."
         )
-    table, notes = _only_rounds(table, slots)
+    table, notes = _only_rounds(table, slots, kind.noun)
+    seen: dict[Hashable, int] = {}
 
-    colors = np.stack([table.column(slot, _color, np.float32) for slot in slots], 1)
-    present = ~np.isnan(colors[..., 0])
+    def index(text: str) -> int:
+        return ABSENT if kind.is_gap(text) else seen.setdefault(parsed(kind, text), len(seen))
+
+    cells = np.stack([table.column(slot, index, np.int32) for slot in slots], 1)
+    catalog, present = Catalog(kind, list(seen)), cells != ABSENT
     if not present[:, 0].all():
-        raise table.error(~present[:, 0], "no target; give its color, or delete the row.")
+        raise table.error(~present[:, 0], f"no target; give its {kind.noun}, or delete the row.")
     if (alone := present.sum(1) < 2).any():
         raise table.error(alone, "no distractor; give at least one, or delete the row.")
-    picked = _picked(table, slots, colors)
+    picked = _picked(table, slots, cells, catalog)
 
     # Close the gaps that blank distractors leave.
     order = np.argsort(~present, axis=1, kind="stable")[:, : present.sum(1).max()]
-    index = np.arange(len(table))[:, None], order
-    choice = np.where(picked.any(1), picked[index].argmax(1), NO_CHOICE)
-    referents = np.full(order.shape, ABSENT, np.int32)
-    distinct, referents[present[index]] = catalog(colors[index][present[index]])
+    picked, referents = (np.take_along_axis(each, order, 1) for each in (picked, cells))
+    choice = np.where(picked.any(1), picked.argmax(1), NO_CHOICE)
     rounds = Rounds(
         utterances=table.column("utterance", utterance),
         referents=referents,
-        catalog=distinct,
+        catalog=catalog,
         game=_games(table),
         condition=table.column("condition", condition),
         choice=choice.astype(np.int32),
@@ -66,10 +66,10 @@ def utterance(text: str) -> str:
 
 
 def condition(text: str) -> str:
-    return "" if text.lower() in _MISSING else text.lower()
+    return "" if text.lower() in GAPS else text.lower()
 
 
-def _only_rounds(table: Table, slots: list[str]) -> tuple[Table, tuple[str, ...]]:
+def _only_rounds(table: Table, slots: list[str], noun: str) -> tuple[Table, tuple[str, ...]]:
     """The rows that are rounds, and notes on all else that the table holds."""
     unused = [
         name or f"column {place + 1}"
@@ -78,11 +78,11 @@ def _only_rounds(table: Table, slots: list[str]) -> tuple[Table, tuple[str, ...]
     ]
     notes = [f"Columns that are not used: {', '.join(unused)}."] if unused else []
     spoken = table.column("utterance", bool, bool)
-    colored = np.any([table.column(slot, bool, bool) for slot in slots], 0)
-    if not (spoken & colored).any():
-        raise UserError(f"{table.source} has no utterances with colors; fill in both columns.")
-    footer = np.arange(len(table)) > np.flatnonzero(colored)[-1]
-    for rows, lack in ((~spoken & ~footer, "utterance"), (footer, "colors")):
+    shown = np.any([table.column(slot, bool, bool) for slot in slots], 0)
+    if not (spoken & shown).any():
+        raise UserError(f"{table.source} has no utterances with {noun}s; fill in both columns.")
+    footer = np.arange(len(table)) > np.flatnonzero(shown)[-1]
+    for rows, lack in ((~spoken & ~footer, "utterance"), (footer, f"{noun}s")):
         if rows.any():
             notes.append(
                 f"Left out {rows.sum():,} of {len(table):,} rows for having no {lack} "
@@ -91,34 +91,43 @@ def _only_rounds(table: Table, slots: list[str]) -> tuple[Table, tuple[str, ...]
     return table[spoken & ~footer], tuple(notes)
 
 
-def _color(text: str) -> css.RGB:
-    return _ABSENT if text.lower() in _MISSING | {"none"} else css.parse(text)
-
-
-def _picked(table: Table, slots: list[str], colors: np.ndarray) -> np.ndarray:
-    """bool [N, S]: the colors that the choice names, by column or by value; none if it is blank."""
+def _picked(table: Table, slots: list[str], cells: np.ndarray, catalog: Catalog) -> np.ndarray:
+    """Bool [N, S]: the referents that the choice names, by column or by value; none if blank."""
+    kind, known = catalog.kind, catalog.referents
+    places = {referent: place for place, referent in enumerate(known)}
+    by_column = "target, distractor1, ..."
 
     def as_slot(text: str) -> int:
         return slots.index(plain(text)) if plain(text) in slots else NO_CHOICE
 
-    def as_color(text: str) -> css.RGB:
-        if text.isdecimal() and len(text) < 3:  # positions may count from 0 or 1, in any order
-            raise UserError(f"{text} is ambiguous; write the color, or target, distractor1, ...")
-        return _ABSENT if plain(text) in slots else _color(text)
+    def as_referent(text: str) -> int:
+        if kind.is_gap(text) or plain(text) in slots:
+            return ABSENT
+        try:
+            return places.setdefault(parsed(kind, text), len(places))
+        except UserError:
+            if not text.isdecimal():
+                raise
+        # Positions may count from 0 or 1, in any order.
+        raise UserError(f"{text} is ambiguous; write the {kind.noun}, or {by_column}")
 
-    slot, color = table.column("choice", as_slot, int), table.column("choice", as_color, np.float32)
-    distance = np.abs(colors - color[:, None]).max(-1)
-    # Hex for a color that was given as hsl() is off by up to half a level.
-    picked = (distance < 0.6 / 255) & (distance == np.fmin.reduce(distance, 1, keepdims=True))
-    picked |= (np.arange(len(slots)) == slot[:, None]) & ~np.isnan(colors[..., 0])
-    given = (slot != NO_CHOICE) | ~np.isnan(color[:, 0])
-    if (stray := given & ~picked.any(1)).any():
-        raise table.error(stray, "the choice is none of the round's colors; correct or clear it.")
+    slot, chosen = table.column("choice", as_slot, int), table.column("choice", as_referent, int)
+    present, written = cells != ABSENT, list(places)
+    picked = present & ((cells == chosen[:, None]) | (np.arange(len(slots)) == slot[:, None]))
+    for row in np.flatnonzero(((slot != NO_CHOICE) | (chosen != ABSENT)) & ~picked.any(1)):
+        context = [known[each] for each in cells[row, present[row]]]
+        place = None if chosen[row] == ABSENT else kind.find(written[chosen[row]], context)
+        if place is None:
+            raise table.error(
+                np.arange(len(table)) == row,
+                f"the choice is none of the round's {kind.noun}s; write one, or {by_column}",
+            )
+        picked[row, np.flatnonzero(present[row])[place]] = True
     return picked
 
 
 def _games(table: Table) -> np.ndarray:
-    games = table.column("game", lambda text: "" if text.lower() in _MISSING else text)
+    games = table.column("game", lambda text: "" if text.lower() in GAPS else text)
     if (blank := games == "").all():
         return own_games(len(table))
     if blank.any():

@@ -65,6 +65,11 @@ class Colors(Kind):
     def places(self, referents: Sequence[css.RGB]) -> np.ndarray:
         return colors.rgb_to_lab(as_rgb(referents)) / _FAR
 
+    def find(self, referent: css.RGB, context: Sequence[css.RGB]) -> int | None:
+        # Hex for a color that was given as hsl() is off by up to half a level.
+        distance = np.abs(as_rgb(context) - as_rgb([referent])).max(1)
+        return int(distance.argmin()) if distance.min() < 0.6 / 255 else None
+
     def viewed(self, features: str) -> Self:
         return dataclasses.replace(self, view=features)
 

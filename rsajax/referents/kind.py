@@ -2,12 +2,18 @@
 
 import dataclasses
 import functools
+import reprlib
 from collections.abc import Hashable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from rsajax.errors import UserError
+
 Referent = Any  # hashable, and otherwise its kind's own affair
+# How spreadsheets, R, pandas and people mark a value that is not there, in lowercase.
+GAPS = frozenset({"", "-", "na", "n/a", "#n/a", "<na>", "nan", "null"})
 
 
 class Features(NamedTuple):
@@ -34,6 +40,10 @@ class Kind:
         """Short text for people, which `parse` reads back."""
         return str(referent)
 
+    def caption(self, referent: Referent) -> str:
+        """What a person must be told of a referent, beyond its picture, to play a game with it."""
+        return self.label(referent) if self.picture(referent) is None else ""
+
     def picture(self, referent: Referent) -> np.ndarray | None:
         """RGB [height, width, 3] in 0-1, or None to show the label alone."""
         return None
@@ -52,6 +62,35 @@ class Kind:
     def viewed(self, features: str) -> Self:
         """The kind as a network sees it that asks for these features, where there is a choice."""
         return self
+
+    def is_gap(self, cell: str) -> bool:
+        """Whether a table's cell says that there is no referent."""
+        return cell.lower() in GAPS or cell.lower() == "none"
+
+    def find(self, referent: Referent, context: Sequence[Referent]) -> int | None:
+        """The place in a context of a referent that may have been written another way."""
+        sought, *present = self.identify([referent, *context])
+        return present.index(sought) if sought in present else None
+
+    def within(self, folder: Path) -> Self:
+        """The kind as it reads a table in this folder, from which relative paths start."""
+        return self
+
+    def gathered(self, referents: Sequence[Referent]) -> Self:
+        """The kind once it has met a corpus's referents, of all splits, and can parse them again.
+
+        It must learn nothing here that changes with what test holds, beyond who they are.
+        """
+        return self
+
+    def adopt(self, catalog: "Catalog") -> Sequence[Referent]:
+        """Another catalog's referents as this kind's own, or else a `UserError`."""
+        if class_path(type(catalog.kind)) != class_path(type(self)):
+            raise UserError(
+                f"The rounds are about {catalog.kind.noun}s ({type(catalog.kind).__name__}), not "
+                f"{self.noun}s ({type(self).__name__}); give data and referents of one kind."
+            )
+        return catalog.referents
 
     def fitted(self, referents: Sequence[Referent]) -> Self:
         """The kind once it has seen the training referents, as is needed to scale numbers."""
@@ -83,11 +122,7 @@ class Catalog:
     def features(self, view: str) -> Features:
         """[M, P, F], worked out once."""
         if view not in self._features:
-            found = self.kind.viewed(view).features(self.referents)
-            if not isinstance(found, Features):
-                found = Features(np.reshape(found, (len(self), 1, -1)), np.ones((len(self), 1)))
-            values, mask = np.asarray(found.values, np.float32), np.asarray(found.mask, bool)
-            self._features[view] = Features(values, mask)
+            self._features[view] = self._checked(self.kind.viewed(view).features(self.referents))
         return self._features[view]
 
     def labels(self, index: np.ndarray) -> np.ndarray:
@@ -95,3 +130,55 @@ class Catalog:
         used, place = np.unique(index, return_inverse=True)
         texts = [self.kind.label(self.referents[each]) if each >= 0 else "" for each in used]
         return np.array(texts, object)[place].reshape(np.shape(index))
+
+    def _checked(self, found: np.ndarray | Features) -> Features:
+        method = f"{type(self.kind).__name__}.features"
+        remedy = f"return an array [{len(self)}, F], or Features [{len(self)}, P, F] with a mask"
+        try:
+            values = np.asarray(found.values if isinstance(found, Features) else found, np.float32)
+        except (TypeError, ValueError):
+            raise UserError(f"{method} gave no array of numbers; {remedy}.") from None
+        shape = list(values.shape)
+        if isinstance(found, Features):
+            mask = np.asarray(found.mask, bool)
+        else:
+            values = values[:, None, None] if values.ndim == 1 else values
+            values = values[:, None] if values.ndim == 2 else values
+            mask = np.ones(values.shape[:2], bool)
+        fits = values.ndim == 3 and len(values) == len(self) and mask.shape == values.shape[:2]
+        if not (fits and all(values.shape[1:])):
+            raise UserError(f"{method} gave the shape {shape} for {len(self)} referents; {remedy}.")
+        finite = np.isfinite(values).all(-1)
+        flaws = {"NaN or infinity": (mask & ~finite).any(1), "no parts": ~mask.any(1)}
+        for flaw, where in flaws.items():
+            if where.any():
+                label = self.kind.label(self.referents[where.argmax()])
+                raise UserError(f"{method} gave {flaw} for {label!r}; give it finite numbers.")
+        return Features(values if finite.all() else np.where(mask[..., None], values, 0), mask)
+
+
+def parsed(kind: Kind, cell: object) -> Hashable:
+    """`kind.parse(cell)`, with the errors of a user's own parser turned into `UserError`s."""
+    try:
+        referent = kind.parse(cell)
+    except UserError:
+        raise
+    except (ValueError, LookupError) as error:
+        cause = " ".join(f"{type(error).__name__}: {error}".split())[:200]
+        raise UserError(
+            f"{reprlib.repr(cell)} is no {kind.noun} ({cause}); write it as "
+            f"{type(kind).__name__}.parse expects."
+        ) from error
+    try:
+        hash(referent)
+    except TypeError:
+        raise UserError(
+            f"{type(kind).__name__}.parse gave {reprlib.repr(referent)}, which cannot be hashed; "
+            "return a string, a number or a tuple of them."
+        ) from None
+    return referent
+
+
+def class_path(code: type) -> str:
+    """Tells classes apart, but not a class from itself when a notebook's cell is run again."""
+    return f"{code.__module__}:{code.__qualname__}"

@@ -38,7 +38,7 @@ def default_workdir(name: str, source: corpora.Source, corpus: Corpus, changes: 
     parts += [_label(setting, value) for setting, value in changes.items()]
     full = "-".join(parts)
     plain = re.sub(r"[^\w.-]+", "_", full)[:100]
-    if plain != full or data not in corpora.NAMES:
+    if plain != full or not corpora.is_named(data):
         # The name alone does not tell this experiment from another.
         plain += "-" + hashlib.sha256((full + corpus.digest).encode()).hexdigest()[:8]
     return f"runs/{plain}"
@@ -88,7 +88,7 @@ def _source_name(source: corpora.Source) -> str | None:
     """What `corpora.load` needs to find the data again; a DataFrame has no name."""
     if not isinstance(source, str | os.PathLike):
         return None
-    return str(source) if source in corpora.NAMES else os.path.abspath(os.path.expanduser(source))
+    return corpora.locator(source)
 
 
 def _label(setting: str, value: Any) -> str:
