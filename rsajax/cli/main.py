@@ -1,5 +1,6 @@
 """The `rsajax` command, and what all its subcommands do about errors and signals."""
 
+import contextlib
 import importlib
 import io
 import logging
@@ -19,6 +20,7 @@ COMMANDS = {
     "reproduce": "Reproduce a paper, and write a report.",
     "play": "Play the game against a finished run.",
 }
+_STATUS_OF_SIGPIPE = 141
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
@@ -35,13 +37,9 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     # gcsfs logs a traceback for each failure that it also raises.
     logging.getLogger("gcsfs").addFilter(lambda record: not record.exc_info)
     try:
-        if name in ("-h", "--help"):
-            print("Usage: rsajax COMMAND [--help] [FLAGS]\n")
-            print("\n".join(f"  {command:<11}{about}" for command, about in COMMANDS.items()))
-        elif name in COMMANDS:
-            importlib.import_module(f"rsajax.cli.{name}").main(flags)
-        else:
-            raise UserError(f"There is no command {name!r}; choose from {', '.join(COMMANDS)}.")
+        _run(name, flags)
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os._exit(_STATUS_OF_SIGPIPE)
     except UserError as error:
         _leave(1, f"Error: {error}")
     except OSError as error:
@@ -50,6 +48,21 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         hint = " The same command resumes." if name in ("train", "sweep", "reproduce") else ""
         _leave(128 + stop.args[0], f"Stopped.{hint}")
     sys.exit(0)
+
+
+def _run(name: str, flags: Sequence[str]) -> None:
+    try:
+        if name in ("-h", "--help"):
+            print("Usage: rsajax COMMAND [--help] [FLAGS]\n")
+            print("\n".join(f"  {command:<11}{about}" for command, about in COMMANDS.items()))
+        elif name in COMMANDS:
+            importlib.import_module(f"rsajax.cli.{name}").main(flags)
+        else:
+            raise UserError(f"There is no command {name!r}; choose from {', '.join(COMMANDS)}.")
+    except SystemExit as ending:  # as after --help
+        if ending.code:
+            raise
+    print(end="", flush=True)  # if left until Python exits, a closed pipe would be reported
 
 
 class _Stopped(KeyboardInterrupt):
@@ -62,5 +75,8 @@ def _stop(number: int, frame: FrameType | None) -> None:
 
 def _leave(status: int, message: str) -> NoReturn:
     """Exits without waiting for worker threads or other processes. Every write is atomic."""
-    print(message, file=sys.stderr, flush=True)
+    with contextlib.suppress(OSError):
+        print(end="", flush=True)
+    with contextlib.suppress(OSError):
+        print(message, file=sys.stderr, flush=True)
     os._exit(status)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from rsajax import machine
+from rsajax.cli import cluster
 from rsajax.config import Config, Setting
 from rsajax.data import folders
 from rsajax.errors import UserError
@@ -21,7 +22,6 @@ FLAGS = {
     "process_index": Setting(int, "With --coordinator: which this is.", limits=(0, 65535)),
     "timings": Setting(bool, "Print the seconds that each piece of work takes."),
 }
-_HEARTBEAT_SECONDS = 20
 # The products are too small to gain from tuning, which would take most of a run on a GPU, and
 # loops that run inside a CUDA graph need not wait for the host at each turn.
 _GPU_FLAGS = (
@@ -48,7 +48,11 @@ def configure(given: dict[str, Any], *, members: int) -> None:
     if flags.get("timings"):
         logging.getLogger("rsajax.timing").setLevel(logging.DEBUG)
     if flags.keys() & {"coordinator", "processes", "process_index"} or flags.get("distributed"):
-        _join_job(flags)
+        import jax
+
+        cluster.join(flags.get("coordinator"), flags.get("processes"), flags.get("process_index"))
+        if jax.process_index():
+            logging.getLogger("rsajax").setLevel(logging.ERROR)
 
 
 def _set_up(members: int, devices: int) -> None:
@@ -71,38 +75,6 @@ def _set_up(members: int, devices: int) -> None:
     if cache := compilation_cache():
         jax.config.update("jax_compilation_cache_dir", str(cache))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
-
-
-def _join_job(flags: dict[str, Any]) -> None:
-    import jax
-
-    named = [flags.get(name) for name in ("coordinator", "processes", "process_index")]
-    address, count, index = named
-    cluster: dict[str, Any] = {}
-    if any(value is not None for value in named):
-        if not (address and count and index is not None and index < count and ":" in address):
-            raise UserError(
-                "Give all of --coordinator=HOST:PORT, --processes=N and --process_index (0 to N-1)."
-            )
-        cluster = {
-            "coordinator_address": address,
-            "coordinator_bind_address": address,
-            "num_processes": count,
-            "process_id": index,
-            "cluster_detection_method": "deactivate",
-        }
-    # That service would take SIGTERM for itself, and members need no collectives.
-    jax.config.update("jax_enable_preemption_service", False)
-    jax.config.update("jax_cpu_collectives_implementation", None)
-    try:
-        jax.distributed.initialize(heartbeat_timeout_seconds=_HEARTBEAT_SECONDS, **cluster)
-    except (RuntimeError, ValueError) as error:
-        raise UserError(
-            f"Cannot join the job ({str(error).splitlines()[0]}); outside Slurm and Cloud TPU, "
-            "give --coordinator, --processes and --process_index."
-        ) from error
-    if jax.process_index():
-        logging.getLogger("rsajax").setLevel(logging.ERROR)
 
 
 def compilation_cache() -> Path | None:

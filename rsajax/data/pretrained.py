@@ -5,13 +5,18 @@ import functools
 import json
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from rsajax.errors import UserError
 
+if TYPE_CHECKING:
+    import tokenizers
+
 DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
+# The published results rest on this commit. Any other model follows its main branch.
+_REVISIONS = {DEFAULT: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"}
 
 # Other values of these entries of config.json describe networks that rsajax does not implement.
 _SUPPORTED = {
@@ -44,21 +49,8 @@ class Tokenizer:
 
     def encode(self, texts: Iterable[str], *, max_length: int) -> list[np.ndarray]:
         """Each text's int32 ids, framed as the encoder expects, and cut to max_length in all."""
-        import tokenizers
-
-        encodings = self._compiled.encode_batch(
-            list(texts),
-            encode_special_tokens=True,  # a typed "[SEP]" stays text
-            padding=None,
-            truncation=tokenizers.Truncation(max_length),
-        )
+        encodings = _compile(self.definition, max_length).encode_batch(list(texts))
         return [np.array(encoding.ids, np.int32) for encoding in encodings]
-
-    @functools.cached_property
-    def _compiled(self) -> Any:
-        import tokenizers
-
-        return tokenizers.Tokenizer.from_str(self.definition).compile()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -85,6 +77,18 @@ def load(source: str | Path = DEFAULT) -> Pretrained:
     return Pretrained(config, weights, word_table, tokenizer)
 
 
+@functools.lru_cache(maxsize=4)
+def _compile(definition: str, max_length: int) -> "tokenizers.Tokenizer":
+    """One for each length, since changing a tokenizer's settings would disturb other threads."""
+    import tokenizers
+
+    tokenizer = tokenizers.Tokenizer.from_str(definition)
+    tokenizer.encode_special_tokens = True  # a typed "[SEP]" stays text
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(max_length)
+    return tokenizer
+
+
 def _read(source: str | Path, name: str, parse: Callable[[Path], _T]) -> _T:
     folder = Path(source).expanduser()
     path = folder / name if folder.is_dir() else _download(str(source), name)
@@ -103,7 +107,7 @@ def _download(model: str, name: str) -> Path:
     from huggingface_hub import errors
 
     try:
-        return Path(huggingface_hub.hf_hub_download(model, name))
+        return Path(huggingface_hub.hf_hub_download(model, name, revision=_REVISIONS.get(model)))
     except (errors.HFValidationError, errors.RepositoryNotFoundError) as error:
         raise UserError(
             f"{model} is neither a folder nor a Hugging Face model that you can read; "

@@ -50,20 +50,23 @@ def folder(tmp_path):
 
 @pytest.fixture
 def loopback_hub(folder, tmp_path, monkeypatch):
-    """Serves the folder as the model "lab/tiny"."""
+    """Serves the folder as the model "lab/tiny" and as the default. Yields the revisions asked."""
+    revisions = set()
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_HEAD(self):
-            model, _, name = self.path.partition("/resolve/main/")
-            if model != "/lab/tiny" or not (folder / name).is_file():
+            model, _, rest = self.path.removeprefix("/").partition("/resolve/")
+            revision, _, name = rest.partition("/")
+            revisions.add(revision)
+            if model not in ("lab/tiny", pretrained.DEFAULT) or not (folder / name).is_file():
                 self.send_response(404)
-                code = "EntryNotFound" if model == "/lab/tiny" else "RepoNotFound"
+                code = "EntryNotFound" if model == "lab/tiny" else "RepoNotFound"
                 self.send_header("X-Error-Code", code)
                 self.end_headers()
                 return b""
             body = (folder / name).read_bytes()
             self.send_response(200)
-            self.send_header("X-Repo-Commit", "0" * 40)
+            self.send_header("X-Repo-Commit", "0" * 40 if revision == "main" else revision)
             self.send_header("ETag", hashlib.sha256(body).hexdigest())
             self.send_header("Content-Length", len(body))
             self.end_headers()
@@ -85,7 +88,7 @@ def loopback_hub(folder, tmp_path, monkeypatch):
         }
         for name, value in settings.items():
             monkeypatch.setattr(hub_settings, name, value)
-        yield
+        yield revisions
         server.shutdown()
 
 
@@ -151,3 +154,15 @@ def test_a_name_is_downloaded_once_and_then_loads_offline(folder, monkeypatch):
     assert pretrained.load("lab/tiny").tokenizer == downloaded.tokenizer
     with pytest.raises(UserError, match=r"Cannot download .* your connection"):
         pretrained.load("lab/other")
+
+
+def test_the_default_is_fetched_at_a_fixed_commit(loopback_hub):
+    pretrained.load()
+    assert loopback_hub == {"1110a243fdf4706b3f48f1d95db1a4f5529b4d41"}
+
+
+def test_a_typed_special_token_stays_text(folder):
+    flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
+    special = {"id": 3, "content": "[SEP]", "special": True, **flags}
+    tokenizer = pretrained.Tokenizer(json.dumps(tiny_bert.TOKENIZER | {"added_tokens": [special]}))
+    assert tokenizer.encode(["[SEP]"], max_length=9)[0].tolist() == [2, 1, 1, 1, 3]

@@ -1,3 +1,4 @@
+import socket
 import subprocess
 import sys
 from concurrent import futures
@@ -91,3 +92,25 @@ print(logging.root.handlers, logging.root.level)
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout == "[] 30\n", done.stderr
+
+
+@pytest.mark.slow
+def test_processes_wait_for_each_other_and_leave_the_root_logger_alone(tmp_path):
+    program = """
+import logging, sys, time
+from rsajax.cli import cluster
+from rsajax.data import files
+from rsajax.training import checkpoints
+address, index, path = sys.argv[1], int(sys.argv[2]), files.absolute(sys.argv[3])
+cluster.join(address, 2, index)
+checkpoints.await_other_processes()
+if index:
+    time.sleep(0.5)
+    checkpoints.save(path, {"late": 1})
+checkpoints.await_other_processes()
+print(checkpoints.exists(path), logging.root.handlers)
+"""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        command = [sys.executable, "-c", program, f"127.0.0.1:{free.getsockname()[1]}"]
+    pair = [subprocess.Popen([*command, n, tmp_path], stdout=subprocess.PIPE) for n in "01"]
+    assert [process.communicate(timeout=120)[0] for process in pair] == [b"True []\n"] * 2
