@@ -62,6 +62,9 @@ class Colors(Kind):
         levels = np.rint(as_rgb(referents) * 2**16)  # coarser than any rounding error
         return levels.astype("<i4").view("V12").ravel().tolist()
 
+    def order(self, referents: Sequence[css.RGB]) -> np.ndarray:
+        return np.lexsort(as_rgb(referents).T)
+
     def places(self, referents: Sequence[css.RGB]) -> np.ndarray:
         return colors.rgb_to_lab(as_rgb(referents)) / _FAR
 

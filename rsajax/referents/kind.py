@@ -52,6 +52,10 @@ class Kind:
         """Bytes that are the same for one referent however it was written, on any machine."""
         return [repr(referent).encode() + b"\0" for referent in referents]
 
+    def order(self, referents: Sequence[Referent]) -> np.ndarray:
+        """Indices [M] that sort the referents, in a way that only they themselves decide."""
+        return np.argsort(np.array(self.identify(referents), object))
+
     def places(self, referents: Sequence[Referent]) -> np.ndarray | None:
         """Points [M, D] at which knowledge of one referent says little of another over 1 away.
 
