@@ -3,6 +3,7 @@
 import contextlib
 import http.server
 import json
+import sys
 import threading
 import urllib.parse
 
@@ -26,6 +27,10 @@ class Bucket(http.server.ThreadingHTTPServer):
         self.objects: dict[str, bytes] = {}
         self.requests: list[str] = []
         self.forbidden: set[str] = set()  # methods
+
+    def handle_error(self, *request):
+        if not isinstance(sys.exception(), ConnectionError):  # gcsfs drops requests that it raced
+            super().handle_error(*request)
 
     def describe(self, name):
         size = str(len(self.objects[name]))

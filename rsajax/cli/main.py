@@ -6,12 +6,16 @@ import io
 import logging
 import os
 import signal
+import stat
 import sys
 from collections.abc import Sequence
 from types import FrameType
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn, TextIO
 
 from rsajax.errors import UserError
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
 
 COMMANDS = {
     "train": "Train and score a model.",
@@ -20,7 +24,6 @@ COMMANDS = {
     "reproduce": "Reproduce a paper, and write a report.",
     "play": "Play the game against a finished run.",
 }
-_STATUS_OF_SIGPIPE = 141
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
@@ -28,6 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     name, *flags = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
+    sys.stdout, sys.stderr = _forgiving(sys.stdout), _forgiving(sys.stderr)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # its encoding may lack ± or the users' words
     log = logging.getLogger("rsajax")
@@ -37,9 +41,13 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     # gcsfs logs a traceback for each failure that it also raises.
     logging.getLogger("gcsfs").addFilter(lambda record: not record.exc_info)
     try:
-        _run(name, flags)
-    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
-        os._exit(_STATUS_OF_SIGPIPE)
+        if name in ("-h", "--help"):
+            print("Usage: rsajax COMMAND [--help] [FLAGS]\n")
+            print("\n".join(f"  {command:<11}{about}" for command, about in COMMANDS.items()))
+        elif name in COMMANDS:
+            importlib.import_module(f"rsajax.cli.{name}").main(flags)
+        else:
+            raise UserError(f"There is no command {name!r}; choose from {', '.join(COMMANDS)}.")
     except UserError as error:
         _leave(1, f"Error: {error}")
     except OSError as error:
@@ -50,19 +58,21 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     sys.exit(0)
 
 
-def _run(name: str, flags: Sequence[str]) -> None:
-    try:
-        if name in ("-h", "--help"):
-            print("Usage: rsajax COMMAND [--help] [FLAGS]\n")
-            print("\n".join(f"  {command:<11}{about}" for command, about in COMMANDS.items()))
-        elif name in COMMANDS:
-            importlib.import_module(f"rsajax.cli.{name}").main(flags)
-        else:
-            raise UserError(f"There is no command {name!r}; choose from {', '.join(COMMANDS)}.")
-    except SystemExit as ending:  # as after --help
-        if ending.code:
-            raise
-    print(end="", flush=True)  # if left until Python exits, a closed pipe would be reported
+class _Pipe(io.FileIO):
+    def write(self, content: "ReadableBuffer") -> int:
+        try:
+            return super().write(content)
+        except BrokenPipeError:
+            return memoryview(content).nbytes
+
+
+def _forgiving(stream: TextIO) -> TextIO:
+    """A reader such as `head` may leave early, and the command still has its files to write."""
+    with contextlib.suppress(AttributeError, OSError):  # as where it has no descriptor
+        if stat.S_ISFIFO(os.fstat(stream.fileno()).st_mode):
+            pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
+            return io.TextIOWrapper(pipe, stream.encoding, stream.errors, line_buffering=True)
+    return stream
 
 
 class _Stopped(KeyboardInterrupt):
@@ -75,8 +85,5 @@ def _stop(number: int, frame: FrameType | None) -> None:
 
 def _leave(status: int, message: str) -> NoReturn:
     """Exits without waiting for worker threads or other processes. Every write is atomic."""
-    with contextlib.suppress(OSError):
-        print(end="", flush=True)
-    with contextlib.suppress(OSError):
-        print(message, file=sys.stderr, flush=True)
+    print(message, file=sys.stderr, flush=True)
     os._exit(status)

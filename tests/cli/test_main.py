@@ -9,24 +9,40 @@ from rsajax.cli import main
 pytestmark = pytest.mark.slow
 
 
-def into_a_closed_pipe(*arguments, unbuffered=""):
+def into_a_closed_pipe(*arguments, setup="pass", both=False):
     reader, writer = os.pipe()
     os.close(reader)
     with open(writer) as pipe:
         done = subprocess.run(
-            [sys.executable, "-c", "from rsajax.cli.main import main; main()", *arguments],
+            [
+                sys.executable,
+                "-c",
+                f"{setup}\nfrom rsajax.cli.main import main; main()",
+                *arguments,
+            ],
             stdout=pipe,
-            stderr=subprocess.PIPE,
-            env=os.environ | {"PYTHONUNBUFFERED": unbuffered},
+            stderr=pipe if both else subprocess.PIPE,
             text=True,
         )
     return done.returncode, done.stderr
 
 
-@pytest.mark.parametrize("unbuffered", ["", "1"])
 @pytest.mark.parametrize("command", [[], *([name] for name in main.COMMANDS)])
-def test_a_reader_that_has_left_is_met_with_silence(command, unbuffered):
-    assert into_a_closed_pipe(*command, "--help", unbuffered=unbuffered) == (141, "")
+def test_a_reader_that_has_left_is_met_with_silence(command):
+    assert into_a_closed_pipe(*command, "--help") == (0, "")
+
+
+def test_a_command_finishes_its_files_after_its_reader_has_left(tmp_path):
+    setup = """
+import sys, types, rich.console
+def evaluate(flags):
+    print("figures" * 99999)
+    rich.console.Console(stderr=True).print("progress")
+    open(flags[0], "w").close()
+sys.modules["rsajax.cli.evaluate"] = types.SimpleNamespace(main=evaluate)
+"""
+    assert into_a_closed_pipe("evaluate", tmp_path / "out", setup=setup, both=True)[0] == 0
+    assert (tmp_path / "out").exists()
 
 
 def test_an_error_is_still_told():
