@@ -65,6 +65,8 @@ def read(
                 f"{_label(source)} has no {split} rounds; ask for another split or none."
             )
         reading = splits.complete(reading, _label(source))
+    elif split:
+        reading = splits.without_leaks(reading, _label(source))
     for note in reading.notes:
         logging.getLogger("rsajax").warning("%s", note)
     return reading.rounds[reading.split == split] if split else reading.rounds

@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 
 from rsajax import colors
-from rsajax.data import download, folders, simple, splits
-from rsajax.data.rounds import SPLITS, Reading, Rounds
+from rsajax.data import download, folders, monroe_split, simple, splits
+from rsajax.data.rounds import Reading, Rounds
 from rsajax.data.table import Table, from_file, plain
 from rsajax.errors import UserError
 from rsajax.referents.colors import catalog
@@ -31,7 +31,6 @@ URLS = (
 BLOB_ID = "871b11253963fbf2c7d38b90bee879737b5522e6"  # git's id for the authors' file
 # What `content_digest` gives for any faithful copy.
 CONTENT_DIGEST = "7c7e095342d185b3ab694e36c54d74e32eeaca19c9659f8a273dddf7e48526af"
-FIRST_GAMES = ("1124-1", "2641-2", "5913-4")  # of train, dev and test
 SEPARATOR = " ~ "  # between a round's messages
 
 _SLOTS = ("click", "alt1", "alt2")
@@ -99,7 +98,7 @@ def read(table: Table) -> Reading:
     )
     split = table.column("split", splits.parse)[rows]
     if (split == "").all():
-        split = _standard_split(rounds.game)
+        split = monroe_split.published(rounds.game)
     silent = len(first) - len(kept)
     note = f"Left out {silent:,} of {len(first):,} rounds for having no message from the speaker."
     return Reading(rounds, split, (note,) if silent else ())
@@ -125,14 +124,6 @@ def _colors(table: Table) -> tuple[np.ndarray, np.ndarray]:
             values = table.column(slot + field, functools.partial(_number, most=scale), float)
             hsl[np.arange(len(table)), place, channel] = values / scale
     return hsl, places[:, 0]
-
-
-def _standard_split(games: np.ndarray) -> np.ndarray:
-    """The published split if these are the published games in their order, and blanks if not."""
-    starts = [int((games == game).argmax()) for game in FIRST_GAMES]
-    if games[0] != FIRST_GAMES[0] or not starts[0] < starts[1] < starts[2]:
-        return np.full(len(games), "", object)
-    return np.repeat(np.array(SPLITS, object), np.diff([*starts, len(games)]))
 
 
 def _is_the_authors_file(path: Path) -> bool:

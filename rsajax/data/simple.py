@@ -13,11 +13,14 @@ from rsajax.referents import Catalog, Kind
 from rsajax.referents.kind import GAPS, parsed
 
 _DISTRACTOR = re.compile(r"distract[oe]r(\d{0,9})")
-_NAMED = ("utterance", "target", "game", "condition", "split", "choice")
+_NAMED = ("utterance", "target", "condition", "split", "choice")
+# What experiments call a pair's rounds, or else one person's. The first that a table has counts.
+_UNITS = ("game", "pair", "dyad", "room", "participant", "subject", "worker")
+_GAME = tuple(unit + end for unit in _UNITS for end in ("", "id", "name", "number", "num", "no"))
 
 
 def is_column(name: str) -> bool:
-    return name in _NAMED or bool(_DISTRACTOR.fullmatch(name))
+    return name in _NAMED or name in _GAME or bool(_DISTRACTOR.fullmatch(name))
 
 
 def read(table: Table, kind: Kind) -> Reading:
@@ -74,7 +77,8 @@ def _only_rounds(table: Table, slots: list[str], noun: str) -> tuple[Table, tupl
     unused = [
         name or f"column {place + 1}"
         for place, name in enumerate(table.names)
-        if not is_column(name) and any(map(str.strip, table.cells[:, place]))
+        if (not is_column(name) or name in _GAME) and name != _game_column(table)
+        if any(map(str.strip, table.cells[:, place]))
     ]
     notes = [f"Columns that are not used: {', '.join(unused)}."] if unused else []
     spoken = table.column("utterance", bool, bool)
@@ -126,8 +130,12 @@ def _picked(table: Table, slots: list[str], cells: np.ndarray, catalog: Catalog)
     return picked
 
 
+def _game_column(table: Table) -> str:
+    return next((name for name in _GAME if name in table.names), "game")
+
+
 def _games(table: Table) -> np.ndarray:
-    games = table.column("game", lambda text: "" if text.lower() in GAPS else text)
+    games = table.column(_game_column(table), lambda text: "" if text.lower() in GAPS else text)
     if (blank := games == "").all():
         return own_games(len(table))
     if blank.any():

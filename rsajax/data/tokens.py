@@ -1,31 +1,23 @@
-"""Text to tokens and back, in any language."""
+"""Text to token ids and back, in any language."""
 
 import collections
 import dataclasses
 import functools
-import unicodedata
-from collections.abc import Iterable
-from typing import Self, SupportsInt
+import math
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self, SupportsInt
 
-import regex
-
+from rsajax.data.tokenizer import ENDINGS, MAX_TOKENS, Tokenizer
 from rsajax.errors import UserError
+
+__all__ = ["END", "MAX_TOKENS", "PAD", "SPECIALS", "START", "UNKNOWN", "Vocabulary", "tokenize"]
 
 PAD, START, END, UNKNOWN = range(4)
 SPECIALS = ("<pad>", "<s>", "</s>", "<unk>")
-MAX_TOKENS = 1000
-MAX_CHARACTERS = 20 * MAX_TOKENS
 
-_ENDINGS = ("+er", "+est", "+ish")
-# Complex_Context is Unicode's class for Thai, Lao, Khmer, Burmese and their kin.
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Yi}\p{Line_Break=Complex_Context}]"
-# What `decode` writes for an unknown word or a lone ending; a word; or any other one character.
-_TOKEN = regex.compile(rf"(?V1)<unk>|^\+(?:er|est|ish)\b|[[\w']--{_UNSPACED}]+|(?=\S)\X")
-_ENDING = regex.compile(r"(?r)(?<=\w\w)(?:er|est|ish)")
-# Direction marks and the like. The two joiners stay, for they are part of spelling.
-_INVISIBLE = regex.compile(r"(?V1)[\p{Cf}--\p{Join_Control}]")
-_NO_SPACE_BEFORE = regex.compile(rf"[\p{{Term}}\p{{Pe}}\p{{Pf}}%/-]|{_UNSPACED}")
-_NO_SPACE_AFTER = regex.compile(rf"[\p{{Ps}}\p{{Pi}}¿¡、。/-]|{_UNSPACED}")
+_TOKENIZER = Tokenizer()
+_WORD_END = " "  # no token holds one
 
 
 def tokenize(text: str) -> list[str]:
@@ -33,42 +25,17 @@ def tokenize(text: str) -> list[str]:
 
     Scripts that put no spaces between words give a token a character, with its combining marks.
 
-    >>> tokenize("The darker, greenish one")
-    ['the', 'dark', '+er', ',', 'green', '+ish', 'one']
+    >>> tokenize("The darker, greenish tiger")
+    ['the', 'dark', '+er', ',', 'green', '+ish', 'tiger']
     >>> tokenize("Grün 深蓝色")
     ['grün', '深', '蓝', '色']
     """
-    return list(_tokens(text))
-
-
-@functools.lru_cache(maxsize=2**15)  # every seed of a run reads the same utterances
-def _tokens(text: str) -> tuple[str, ...]:
-    if len(text) <= MAX_CHARACTERS:
-        tokens = tuple(token for chunk in text.split() for token in _split(chunk))
-        if len(tokens) <= MAX_TOKENS:
-            return tokens
-    raise UserError(
-        f"The utterance {text[:30]!r}... is past the limit of {MAX_TOKENS:,} tokens or "
-        f"{MAX_CHARACTERS:,} characters; shorten it."
-    )
-
-
-@functools.lru_cache(maxsize=2**16)
-def _split(chunk: str) -> tuple[str, ...]:
-    plain = unicodedata.normalize("NFKC", _INVISIBLE.sub("", chunk)).lower().replace("’", "'")
-    tokens = []
-    for word in _TOKEN.findall(unicodedata.normalize("NFKC", plain)):
-        endings, stem = [], len(word)
-        while ending := _ENDING.match(word, 0, stem):
-            endings.append("+" + ending[0])
-            stem = ending.start()
-        tokens += [word[:stem], *reversed(endings)]
-    return tuple(tokens)
+    return list(_TOKENIZER.split(text))
 
 
 @dataclasses.dataclass(frozen=True)
 class Vocabulary:
-    """The tokens that a model knows. A token's id is its place in `words`.
+    """The tokens that a model knows, and how it cuts text. A token's id is its place in `words`.
 
     >>> vocabulary = Vocabulary.build(["darker blue", "dark blue!", "lighter blue!"])
     >>> vocabulary.encode("Darker teal!")
@@ -78,6 +45,7 @@ class Vocabulary:
     """
 
     words: tuple[str, ...]  # SPECIALS, then by falling frequency
+    tokenizer: Tokenizer = dataclasses.field(default=_TOKENIZER, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "words", tuple(self.words))
@@ -100,54 +68,76 @@ class Vocabulary:
         kept = [word for word, count in counts.items() if count >= least]
         return cls((*SPECIALS, *sorted(kept, key=lambda word: (-counts[word], word))))
 
+    def to_json(self) -> dict[str, Any]:
+        """The words and the tokenizer, as `json.dumps` takes them."""
+        return {"words": list(self.words), **self.tokenizer._asdict()}
+
+    @classmethod
+    def from_json(cls, content: Mapping[str, Any] | Sequence[str]) -> Self:
+        """From `to_json`, or from a bare list of words, which goes with the first tokenizer."""
+        if not isinstance(content, Mapping):
+            return cls(tuple(content), Tokenizer(edition=1, inflections=None))
+        tokenizer = Tokenizer(content.get("edition", 0), content.get("inflections"))
+        if not tokenizer.is_known():
+            raise UserError("This vocabulary needs a newer tokenizer; upgrade rsajax.")
+        # The caches compare one object with itself fastest.
+        return cls(content["words"], _TOKENIZER if tokenizer == _TOKENIZER else tokenizer)
+
     def __len__(self) -> int:
         return len(self.words)
+
+    def tokenize(self, text: str) -> list[str]:
+        """The text's tokens, known or not."""
+        return list(self.tokenizer.split(text))
 
     def encode(self, text: str) -> tuple[int, ...]:
         """The ids of the text's tokens, between START and END."""
         ids = self._ids
-        return (START, *[ids.get(token, UNKNOWN) for token in tokenize(text)], END)
+        return (START, *[ids.get(token, UNKNOWN) for token in self.tokenizer.split(text)], END)
 
     def decode(self, ids: Iterable[SupportsInt]) -> str:
         """Text that encodes to these ids, up to the first END or PAD."""
-        chunks: list[str] = []
-        previous = ""
+        tokens = []
         for index in map(int, ids):
             if index in (END, PAD):
                 break
-            if index == START:
-                continue
-            token = self.words[index]
-            if chunks and (joined := _join(chunks[-1], previous, token)):
-                chunks[-1] = joined
-            else:
-                chunks.append(token)
-            previous = token
-        return " ".join(chunks)
+            if index != START:
+                tokens.append(self.words[index])
+        return self.tokenizer.join(tokens)
 
     def unknown_words(self, text: str) -> list[str]:
         """The text's words that have an unknown token, each once, in order."""
         words: list[list[str]] = []
-        for token in tokenize(text):
-            if token in _ENDINGS and words:
+        for token in self.tokenize(text):
+            if token in ENDINGS and words:
                 words[-1].append(token)
             else:
                 words.append([token])
         unknown = (word for word in words if any(token not in self._ids for token in word))
-        whole = (stem + "".join(ending[1:] for ending in endings) for stem, *endings in unknown)
-        return list(dict.fromkeys(whole))
+        return list(dict.fromkeys(map(self.tokenizer.join, unknown)))
+
+    def log_share(self, text: str) -> float:
+        """The log of this text's share in the probability of its ids; 0 if every token is known.
+
+        All unknown words share one token. Each gets the chance of its spelling, where letters and
+        the word's end are drawn as often as the known words have them.
+
+        >>> vocabulary = Vocabulary.build(["red", "green"])
+        >>> [round(vocabulary.log_share(text), 1) for text in ("red", "<unk>", "reed", "xq")]
+        [0.0, 0.0, -8.4, -34.3]
+        """
+        unknown = [token for token in self.tokenize(text) if token not in self._ids]
+        if not unknown:
+            return 0.0
+        counts, total = self._letters, self._letters.total() + 1
+        spare = 1 / (sys.maxunicode + 1)  # one more count, spread over every character
+        spelled = _WORD_END.join(unknown) + _WORD_END
+        return sum(math.log((counts[letter] + spare) / total) for letter in spelled)
 
     @functools.cached_property
     def _ids(self) -> dict[str, int]:
         return {word: index for index, word in enumerate(self.words)}
 
-
-def _join(chunk: str, previous: str, token: str) -> str | None:
-    """The chunk and the token as one, if a writer would join them and they split the same again."""
-    if token in _ENDINGS:
-        joined = chunk + token[1:]
-    elif _NO_SPACE_BEFORE.match(token) or _NO_SPACE_AFTER.match(previous):
-        joined = chunk + token
-    else:
-        return None
-    return joined if _split(joined) == (*_split(chunk), token) else None
+    @functools.cached_property
+    def _letters(self) -> collections.Counter[str]:
+        return collections.Counter(_WORD_END.join(self.words[len(SPECIALS) :]) + _WORD_END)

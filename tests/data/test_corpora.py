@@ -164,5 +164,4 @@ def test_what_is_left_out_is_reported(file, caplog):
         "Left out 1 of 7 rows for having no utterance (the first is row 7).",
         "Left out 1 of 7 rows for having no colors (the first is row 8).",
     ]
-    corpus = corpora.load(path)
-    assert (corpus.name, list(corpus.notes[:3])) == ("games", caplog.messages)
+    assert list(corpora.open_source(path).notes) == caplog.messages

@@ -58,7 +58,23 @@ def test_rounds_have_the_target_first_and_the_speakers_messages():
 
 
 def test_other_games_get_a_split_of_their_own():
-    assert "split by game" in corpora.load(frame(SAMPLE.replace("2641-2", "mine"))).notes[1]
+    mine = pd.concat(
+        frame().assign(gameid=f"{n}-" + frame()["gameid"], alt1ColH=n) for n in range(9)
+    )
+    assert "split by game" in corpora.load(pd.concat([frame(), mine])).notes[1]
+
+
+@pytest.mark.parametrize("column", ["contents", "roundNum", "condition"])
+def test_the_published_games_get_the_published_split_in_any_order(column):
+    corpus = corpora.load(frame().sort_values(column, ascending=False))
+    assert set(corpus.train.game) == {"1124-1", "9999-9"}
+    assert (corpus.dev.game.tolist(), corpus.test.game.tolist()) == (["2641-2"], ["5913-4"])
+
+
+def test_so_do_some_of_them_without_the_first():
+    renamed = SAMPLE.replace("1124-1", "8235-6").replace("2641-2", "4235-3")
+    corpus = corpora.load(frame(renamed.replace("5913-4", "1212-5"))[::-1])
+    assert (corpus.dev.game.tolist(), corpus.test.game.tolist()) == (["4235-3"], ["1212-5"])
 
 
 @pytest.mark.parametrize(
