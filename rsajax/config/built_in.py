@@ -1,9 +1,25 @@
 """The parts that come with rsajax. They are given by path, so that `--help` loads no JAX."""
 
 from rsajax.config.registry import register
+from rsajax.config.setting import setting
 
 register("referents", "colors")("rsajax.referents.colors:Colors")
 register("referents", "names")("rsajax.referents.names:Names")
 
+VISION_MODEL = "facebook/dinov2-small"
+_VISION = {
+    "model": setting(VISION_MODEL, "The Hugging Face model, or folder, that sees pictures."),
+    "pixels": setting(0, "A picture's side as it is seen; 0 is the model's.", within=(0, 2048)),
+}
+register("referents", "images", **_VISION)("rsajax.referents.images:Images")
+register(
+    "referents",
+    "attributes",
+    words=setting("", "Columns to read as words whatever they look like, joined by commas."),
+    parts=setting(False, "Whether rows with one id are its parts even if few ids have several."),
+    **_VISION,
+)("rsajax.referents.attributes:Attributes")
+
 register("corpus", "monroe")("rsajax.data.monroe:load")
 register("corpus", "demo")("rsajax.data.demo:simulate")
+register("corpus", "grids")("rsajax.data.grids:load")

@@ -163,7 +163,19 @@ def _read(source: Any, referents: Referents, of_kind: Mapping[str, object]) -> t
 def _kind(referents: Referents, settings: Mapping[str, object]) -> Kind:
     if referents is None or isinstance(referents, Kind):
         return registered.configured(Colors() if referents is None else referents, settings)
-    return registered.create(str(referents), settings)
+    if _is_kind(referents):
+        return registered.create(str(referents), settings)
+    path = locator(referents, "referents")
+    if not (os.path.isfile(path) if path else hasattr(referents, "columns")):
+        raise UserError(
+            f"There is no file of referents {str(referents)[:200]!r}; give the path of a table, or "
+            f"one of {', '.join(registry.parts('referents'))} (a kind of your own needs its "
+            "module imported, with --plugins=MODULE)."
+        )
+
+    from rsajax.data import attributes
+
+    return attributes.read(referents, settings)
 
 
 def _is_kind(referents: object) -> bool:

@@ -1,12 +1,18 @@
 """Fetching a corpus once, and what to tell a user when that fails."""
 
+import contextlib
+import hashlib
+import json
 import logging
 import os
 import urllib.parse
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from tqdm import tqdm
+
 from rsajax.data import atomic
+from rsajax.data.rounds import Reading
 from rsajax.errors import UserError
 
 TIMEOUT = (2.0, 10.0)  # seconds to connect, and to wait for the next bytes
@@ -15,9 +21,54 @@ TIMEOUT = (2.0, 10.0)  # seconds to connect, and to wait for the next bytes
 def fetch(urls: Sequence[str], path: Path, *, is_intact: Callable[[Path], bool]) -> None:
     """Saves the first intact download as `path`. Nothing else is left there."""
     logging.getLogger("rsajax").warning("Downloading %s to %s", path.name, path.parent)
+    _save(urls, path, is_intact, shows_bytes=True)
+
+
+def fetch_missing(urls: Mapping[Path, str], is_intact: Callable[[Path], bool]) -> None:
+    """Fetches those of a corpus's files that are absent, so that a broken download resumes."""
+    missing = [path for path in urls if not os.path.exists(path)]
+    if len(missing) == 1:
+        fetch([urls[missing[0]]], missing[0], is_intact=is_intact)
+    elif missing:
+        folder = os.path.commonpath(missing)
+        logging.getLogger("rsajax").warning("Downloading %d files to %s", len(missing), folder)
+        with tqdm(missing, unit="file", disable=None, leave=False) as bar:
+            for path in bar:
+                _save([urls[path]], path, is_intact, shows_bytes=False)
+
+
+def is_json(path: Path) -> bool:
+    try:
+        return isinstance(json.loads(path.read_bytes()), dict)
+    except ValueError:
+        return False
+
+
+@contextlib.contextmanager
+def verifying(path: Path) -> Iterator[None]:
+    """A block that parses published data, where any failure means that the copy is damaged."""
+    try:
+        yield
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise damaged(path) from error
+
+
+def digest(reading: Reading) -> str:
+    return hashlib.sha256(" ".join([reading.rounds.digest, *reading.split]).encode()).hexdigest()
+
+
+def verified(reading: Reading, expected: str, path: Path) -> Reading:
+    if digest(reading) != expected:
+        raise damaged(path)
+    return reading
+
+
+def _save(
+    urls: Sequence[str], path: Path, is_intact: Callable[[Path], bool], *, shows_bytes: bool
+) -> None:
     try:
         with atomic.replacing(path) as draft:
-            if failure := _download(urls, draft, is_intact):
+            if failure := _download(urls, draft, is_intact, shows_bytes):
                 raise UserError(
                     f"Could not download {path.name}: {failure}. Try again, or save {urls[0]} as "
                     f"{path} (RSAJAX_DATA_DIR sets the folder); --data=demo needs no download."
@@ -38,7 +89,9 @@ def damaged(path: Path) -> UserError:
     )
 
 
-def _download(urls: Sequence[str], draft: Path, is_intact: Callable[[Path], bool]) -> str | None:
+def _download(
+    urls: Sequence[str], draft: Path, is_intact: Callable[[Path], bool], shows_bytes: bool
+) -> str | None:
     """Tries each address in turn. Returns why the last one failed, or None on success."""
     import pooch
     import requests
@@ -48,7 +101,10 @@ def _download(urls: Sequence[str], draft: Path, is_intact: Callable[[Path], bool
         if (host := urllib.parse.urlsplit(url).netloc) in unreachable:
             continue
         try:
-            pooch.HTTPDownloader(timeout=TIMEOUT, chunk_size=2**16)(url, str(draft), None)
+            hidden = None if shows_bytes else True  # None hides it unless there is a terminal
+            with tqdm(total=1, unit="B", unit_scale=True, disable=hidden, leave=False) as bar:
+                get = pooch.HTTPDownloader(progressbar=bar, timeout=TIMEOUT, chunk_size=2**16)
+                get(url, str(draft), None)
         except (requests.ConnectionError, requests.Timeout):
             unreachable.add(host)
             failure = f"no answer from {host}"

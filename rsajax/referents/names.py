@@ -5,6 +5,7 @@ import difflib
 import functools
 import hashlib
 import numbers
+import re
 import reprlib
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -68,6 +69,11 @@ def as_name(cell: object) -> str:
     if isinstance(cell, numbers.Real) and cell == cell:
         return str(cell).removesuffix(".0")
     return unicodedata.normalize("NFC", " ".join(cell.split())) if isinstance(cell, str) else ""
+
+
+def plain(name: object) -> str:
+    """A column's name in lowercase, with only its letters and digits."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).lower())
 
 
 def nearest(name: str, known: Iterable[str]) -> str:
