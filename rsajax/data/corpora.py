@@ -141,13 +141,11 @@ def _read(source: Any, referents: Referents, of_kind: Mapping[str, object]) -> t
             "of your own needs its module imported, with --plugins=MODULE)."
         )
 
-    import pandas as pd
-
     from rsajax.data import monroe, simple, table
 
     if path:
         cells = table.from_file(path, lambda name: simple.is_column(name) or monroe.is_column(name))
-    elif isinstance(source, pd.DataFrame):
+    elif table.is_frame(source):
         cells = table.from_frame(source)
     else:
         raise UserError(

@@ -17,8 +17,8 @@ _GRADABLE = f"""{_HUES} tan teal
     milky minty misty mossy muddy murky mute narrow near neat new nice odd old pale peachy pinky
     plain plump pointy pretty pure quick quiet rare rich ripe rosy rough round rusty sad sandy
     shady shallow sharp shiny short simple skinny slim slow small smoky smooth soft sparse spiky
-    square steep straight strange strong subtle sunny sweet tall tame thick thin tight tiny true
-    ugly vivid warm wavy weak weird wet wide young"""
+    square steep straight strange strong subtle sweet tall tame thick thin tight tiny true
+    ugly vivid warm wavy weak weird wide young"""
 # These take only -ish.
 _NAMES = """amber apricot aqua aquamarine army avocado azure baby banana beige berry blond blood
     boy box brass brick bronze burgundy camo caramel cement charcoal cherry chocolate circle clay
@@ -29,18 +29,18 @@ _NAMES = """amber apricot aqua aquamarine army avocado azure baby banana beige b
     sage salmon sand scarlet sea seafoam silver skin sky slate steel stone taupe triangle turquoise
     violet wine"""
 # Without its e each of these is another word, so its token keeps the e.
-_KEEP_E = {"cute", "fine", "mute", "pale", "rare", "ripe", "rose", "sage", "slate", "tame", "wine"}
+_KEEP_E = "cute dense fine mute pale rare ripe rose sage slate sparse tame wine"
 # The commonest stems are known with a slip of the finger too, unless that spells a word.
 _OFTEN_MISTYPED = {"bright", "light", "dark", "dull", "close", *_HUES.split()}
-_NOT_TYPOS = {"dar", "bight", "drak", "back", "wit", "wite", "pin", "bron"}
+_NOT_TYPOS = {"back", "bight", "brow", "cols", "dar", "gay", "pin", "purl", "reed", "wit"}
 
 
 def _spellings(word: str) -> Iterator[str]:
     """How a word may be spelled before an ending."""
     yield word
-    if word.endswith("e") and word not in _KEEP_E:
+    if word.endswith("e") and word not in _KEEP_E.split():
         yield word[:-1]
-    if re.search(r"[^aeiou]y$", word):
+    if re.search(r"[^aeiou]y$", word) and word != "sky":
         yield word[:-1] + "i"
     if re.fullmatch(r"[^aeiou]+[aeiou][bdgmnt]", word):
         yield word + word[-1]
@@ -58,8 +58,9 @@ def _typos(stem: str) -> Iterator[str]:
 def _inflections() -> Iterator[str]:
     for word in _NAMES.split():
         yield from (f"{stem}+ish" for stem in _spellings(word))
+    yield "brow+ish"  # a common slip, though "brow" is a word
     for word in _GRADABLE.split():
-        endings = ("r", "st", "ish") if word in _KEEP_E else ("er", "est", "ish")
+        endings = ("r", "st", "ish") if word in _KEEP_E.split() else ("er", "est", "ish")
         for stem in _spellings(word):
             yield from (f"{stem}+{ending}" for ending in endings)
             if word in _OFTEN_MISTYPED:
@@ -70,10 +71,13 @@ def _inflections() -> Iterator[str]:
 
 # Every word that has an ending, with a plus where it is cut: "dark+er pale+r redd+ish ...".
 INFLECTIONS = " ".join(sorted(set(_inflections())))
-# The word that each altered stem stands for: "blu" for "blue", "redd" for "red".
+# The word that each stem stands for: "blu" for "blue", "redd" for "red".
 WHOLE_WORDS = {
-    stem: word
-    for word in (*_GRADABLE.split(), *_NAMES.split())
-    for stem in _spellings(word)
-    if stem != word
+    **{
+        typo: word
+        for word in sorted(_OFTEN_MISTYPED)
+        for s in _spellings(word)
+        for typo in _typos(s)
+    },
+    **{stem: word for word in f"{_GRADABLE} {_NAMES}".split() for stem in _spellings(word)},
 }

@@ -8,16 +8,17 @@ from pathlib import Path
 import pandas as pd
 
 from rsajax.data import atomic
-from rsajax.errors import UserError
+from rsajax.errors import UserError, printable
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+_LINE = re.compile(r"[^\t\r\n]+")
 
 
 def to_csv(frame: pd.DataFrame) -> bytes:
     """The columns, without the index.
 
-    Text that a spreadsheet would run as a formula gets a leading apostrophe. All text is quoted,
-    and a byte-order mark tells Excel that it is UTF-8.
+    Text that a spreadsheet would run as a formula gets a leading apostrophe, and a terminal's
+    escapes are spelled out. All text is quoted, and a byte-order mark tells Excel that it is UTF-8.
     """
     text = frame.rename(columns=_as_text)
     for place, dtype in enumerate(frame.dtypes):
@@ -36,4 +37,7 @@ def write_csv(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
 
 
 def _as_text(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    if not isinstance(cell, str):
+        return cell
+    text = cell if cell.isprintable() else _LINE.sub(lambda line: printable(line[0]), cell)
+    return f"'{text}" if _FORMULA.match(text) else text

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from rsajax.data.endings import WHOLE_WORDS
+from rsajax.data.tokenizer import ENDINGS
 from rsajax.errors import UserError
 
 MAX_BYTES = 10_000_000_000
@@ -19,9 +21,12 @@ def vectors(path: str | os.PathLike[str], words: Sequence[str]) -> tuple[np.ndar
     """The words' vectors, float32 [len(words), D], and which were found; the others are zero.
 
     A word that is not in the file as it stands takes the first entry that differs only in case.
+    Among tokens with endings, a stem such as the "blu" of "bluish" takes its whole word's entry.
     Only the lines of these words are parsed, with the first and the last.
     """
     path = Path(path).expanduser()
+    if not set(words).isdisjoint(ENDINGS):
+        words = [WHOLE_WORDS.get(word, word) for word in words]
     wanted = {word.lower() for word in words}
     exact: dict[str, np.ndarray] = {}
     caseless: dict[str, np.ndarray] = {}
@@ -51,16 +56,19 @@ def _entries(path: Path) -> Iterator[tuple[int, str, str]]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UserError(f"{path} is past the limit of {MAX_BYTES:,} bytes; use a part of it.")
-        with path.open(encoding="utf-8-sig") as file:
+        # word2vec cuts long words in the middle of a character. Such a word matches none.
+        with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
             for row, line in enumerate(iter(functools.partial(file.readline, MAX_LINE), ""), 1):
                 if len(line) == MAX_LINE:
                     raise UserError(f"{path}, row {row}: over {MAX_LINE:,} characters; {_REMEDY}.")
-                if parts := line.split(None, 1):
-                    yield row, parts[0], parts[1] if len(parts) == 2 else ""
+                if "\0" in line and row <= 2:
+                    raise UserError(f"{path} is not UTF-8 text; {_REMEDY}.")
+                # Only these part the fields: fastText has words made of other kinds of space.
+                word, _, rest = line.strip(" \t\n").replace("\t", " ").partition(" ")
+                if word:
+                    yield row, word, rest
     except OSError as error:
         raise UserError(f"Cannot read {path} ({error.strerror}); {_REMEDY}.") from None
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text; {_REMEDY}.") from None
 
 
 def _vector(path: Path, row: int, text: str, size: int) -> np.ndarray | None:

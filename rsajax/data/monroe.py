@@ -17,8 +17,8 @@ import pandas as pd
 from rsajax import colors
 from rsajax.data import download, folders, monroe_split, simple, splits
 from rsajax.data.rounds import Reading, Rounds
-from rsajax.data.table import Table, from_file, plain
-from rsajax.errors import UserError
+from rsajax.data.table import SEPARATOR, Table, from_file, plain
+from rsajax.errors import UserError, printable
 from rsajax.referents.colors import catalog
 
 FILE_NAME = "filteredCorpus.csv"
@@ -31,17 +31,18 @@ URLS = (
 BLOB_ID = "871b11253963fbf2c7d38b90bee879737b5522e6"  # git's id for the authors' file
 # What `content_digest` gives for any faithful copy.
 CONTENT_DIGEST = "7c7e095342d185b3ab694e36c54d74e32eeaca19c9659f8a273dddf7e48526af"
-SEPARATOR = " ~ "  # between a round's messages
 
 _SLOTS = ("click", "alt1", "alt2")
 _STATUSES = ("target", "distr1", "distr2")
 _ROLES = ("speaker", "listener")
+# As the Chinese corpus of Monroe, Hu, Jong and Potts (2018) has them, in a column named sender.
+_CHINESE_ROLES = {"演说者": "speaker", "倾听者": "listener"}
 _SCALES = {"ColH": 360, "ColS": 100, "ColL": 100}
 _COLUMNS = (
     *("gameid", "roundNum", "role", "contents"),
     *(slot + field for slot in _SLOTS for field in ("Status", *_SCALES)),
 )
-_PLAIN_COLUMNS = frozenset(map(plain, _COLUMNS))
+_PLAIN_COLUMNS = frozenset(map(plain, (*_COLUMNS, "sender")))
 
 
 def is_column(name: str) -> bool:
@@ -63,6 +64,9 @@ def load() -> Reading:
 
 
 def read(table: Table) -> Reading:
+    if "role" not in table.names:
+        names = tuple("role" if name == "sender" else name for name in table.names)
+        table = dataclasses.replace(table, names=names)
     table.require(*_COLUMNS)
     games = table.column("gameid", _filled)
     numbers = table.column("roundNum", _number, float)
@@ -76,16 +80,22 @@ def read(table: Table) -> Reading:
         )
 
     messages = table.column("contents")
-    role = table.column("role", functools.partial(_one_of, _ROLES), int)
-    spoken = (role == _ROLES.index("speaker")) & (messages != "")
+    role = table.column("role", lambda text: _one_of(_ROLES, _CHINESE_ROLES.get(text, text)), int)
+    spoken = np.flatnonzero((role == _ROLES.index("speaker")) & (messages != ""))
+    # A sorted file has its messages and rounds out of the order in which they were played.
+    times = pd.to_numeric(table.column("msgTime")[spoken], errors="coerce")
+    if not np.isnan(times).any():
+        spoken = spoken[np.argsort(times, kind="stable")]
     said: dict[int, list[str]] = {}
     for index, message in zip(round_of[spoken].tolist(), messages[spoken], strict=True):
         said.setdefault(index, []).append(message)
     if not said:
         raise UserError(f"{table.source} has no speaker's message; check its role and contents.")
-    kept = sorted(said)
+    kept = np.array(sorted(said))
+    game = pd.factorize(games[first[kept]])[0]
+    kept[np.argsort(game, kind="stable")] = kept[np.lexsort((numbers[first[kept]], game))]
     rows = first[kept]
-    joined = np.array([[SEPARATOR.join(said[index])] for index in kept], object)
+    joined = np.array([[SEPARATOR.join(said[index])] for index in kept.tolist()], object)
     utterances = Table(table.source, ("contents",), joined, table.rows[rows])
     distinct, referents = catalog(colors.hsl_to_rgb(hsl[rows]))
     rounds = Rounds(
@@ -135,7 +145,7 @@ def _is_the_authors_file(path: Path) -> bool:
 def _filled(text: str) -> str:
     if not text:
         raise UserError("the cell is empty; fill it in.")
-    return text
+    return printable(text)
 
 
 def _one_of(options: tuple[str, ...], text: str) -> int:

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from rsajax.errors import UserError
+from rsajax.errors import UserError, printable
 from rsajax.referents import Catalog, Kind
 from rsajax.referents.colors import Colors, as_rgb
 from rsajax.referents.kind import parsed
@@ -128,6 +128,9 @@ class Reading:
     split: np.ndarray  # object [N]: one of SPLITS, or "" where the source does not say
     notes: tuple[str, ...] = ()
     simulated: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "notes", tuple(map(printable, self.notes)))
 
 
 def from_lists(

@@ -8,7 +8,7 @@ import numpy as np
 from rsajax.data import splits, tokens
 from rsajax.data.rounds import ABSENT, MAX_REFERENTS, NO_CHOICE, Reading, Rounds, own_games
 from rsajax.data.table import Table, plain
-from rsajax.errors import UserError
+from rsajax.errors import UserError, printable
 from rsajax.referents import Catalog, Kind
 from rsajax.referents.kind import GAPS, parsed
 
@@ -69,7 +69,7 @@ def utterance(text: str) -> str:
 
 
 def condition(text: str) -> str:
-    return "" if text.lower() in GAPS else text.lower()
+    return "" if text.lower() in GAPS else printable(text.lower())
 
 
 def _only_rounds(table: Table, slots: list[str], noun: str) -> tuple[Table, tuple[str, ...]]:
@@ -135,7 +135,9 @@ def _game_column(table: Table) -> str:
 
 
 def _games(table: Table) -> np.ndarray:
-    games = table.column(_game_column(table), lambda text: "" if text.lower() in GAPS else text)
+    games = table.column(
+        _game_column(table), lambda text: "" if text.lower() in GAPS else printable(text)
+    )
     if (blank := games == "").all():
         return own_games(len(table))
     if blank.any():

@@ -1,12 +1,13 @@
 """A table of text cells from a file or a DataFrame, which knows the row of every mistake."""
 
-import csv
 import dataclasses
+import functools
+import gzip
 import io
-import itertools
 import re
 import unicodedata
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,17 +15,30 @@ import numpy as np
 import pandas as pd
 from numpy.typing import DTypeLike
 
+from rsajax.data import delimited
 from rsajax.errors import UserError
 
 MAX_BYTES = 250_000_000
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 500
 MAX_CELLS = 50_000_000
-HEADER_WITHIN = 100  # lines
+SEPARATOR = " ~ "  # between a round's messages
 
-_SEPARATORS = ",;\t|"
-_SPARE_COLUMNS = 8  # room for the trailing separators that some programs write
-_QUOTE_CELLS = 'put double quotes around any cell that holds the separator, and write " in it as ""'
+_SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
+_read_json = functools.partial(pd.read_json, dtype=False, convert_dates=False, precise_float=True)
+_READERS: dict[str, Callable[[io.BytesIO], pd.DataFrame]] = {
+    **dict.fromkeys(
+        _SHEETS,
+        functools.partial(
+            pd.read_excel, header=None, dtype=object, na_filter=False, engine="calamine"
+        ),
+    ),
+    **dict.fromkeys((".jsonl", ".ndjson"), functools.partial(_read_json, lines=True)),
+    ".json": _read_json,
+    ".parquet": pd.read_parquet,
+    ".feather": pd.read_feather,
+}
+_LIST = tuple | list | np.ndarray
 
 
 @dataclasses.dataclass(frozen=True)
@@ -77,98 +91,75 @@ def plain(name: object) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).lower())
 
 
-def from_frame(frame: pd.DataFrame) -> Table:
-    _check_size("The DataFrame", *frame.shape)
-    cells = np.frompyfunc(_as_text, 1, 1)(frame.to_numpy(object))
-    names = tuple(map(plain, frame.columns))
-    return _without_blank_rows(Table("The DataFrame", names, cells, frame.index.to_numpy()))
+def is_frame(source: object) -> bool:
+    """Whether `from_frame` takes it: a DataFrame of pandas or of Polars."""
+    return type(source).__name__ == "DataFrame" or isinstance(source, pd.DataFrame)
+
+
+def from_frame(frame: pd.DataFrame, source: str = "The DataFrame") -> Table:
+    _check_size(source, *frame.shape)
+    if not isinstance(frame, pd.DataFrame):
+        frame = pd.DataFrame(frame.to_dict(as_series=False), dtype=object)
+    rows = frame.index.to_numpy()
+    # What was grouped by, such as the game, is in the index.
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = frame.reset_index(named) if named else frame
+    return _tidied(Table(source, tuple(map(plain, frame.columns)), _as_text(frame), rows))
 
 
 def from_file(path: Path, is_known: Callable[[str], object]) -> Table:
-    """Reads UTF-8 text. The header is the early line with the most names that `is_known`."""
-    data = _read(path)
-    top = list(itertools.islice(io.BytesIO(data), HEADER_WITHIN))
-    candidates = [
-        (number, separator, _names(line, separator))
-        for number, line in enumerate(top)
-        for separator in _SEPARATORS
-    ]
-    number, separator, names = max(candidates, key=lambda c: sum(map(bool, map(is_known, c[2]))))
-    if not any(map(is_known, names)):
+    """Reads what the suffix names, or else UTF-8 text.
+
+    In text or a spreadsheet, the header is the early row with the most names that `is_known`.
+    """
+
+    def score(row: Sequence[str]) -> int:
+        return sum(bool(is_known(name)) for name in set(map(plain, row[: MAX_COLUMNS + 1])))
+
+    data, suffix = _read(path), Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix not in _READERS:
+        cells, first = delimited.read(path, data, score, functools.partial(_check_size, str(path)))
+    elif suffix in _SHEETS:
+        sheet = _frame(path, data, suffix)
+        _check_size(str(path), len(sheet) - 1, sheet.shape[1])
+        cells = _as_text(sheet)
+        first = 1 + int(np.argmax([*map(score, cells[: delimited.HEADER_WITHIN].tolist()), 0]))
+        cells = cells[first - 1 :]
+    else:
+        frame = _frame(path, data, suffix)
+        table = from_frame(frame, str(path))
+        return dataclasses.replace(table, rows=table.rows + 1) if "json" in suffix else table
+    if not (len(cells) and score(cells[0].tolist())):
         raise UserError(
-            f"{path} has no header in its first {HEADER_WITHIN} rows; add a row that names the "
-            "columns: utterance, target, distractor1, distractor2, ..."
+            f"{path} has no header in its first {delimited.HEADER_WITHIN} rows; add a row that "
+            "names the columns: utterance, target, distractor1, distractor2, ..."
         )
-    # A spreadsheet may save a million empty rows under the last real one.
-    data = data[sum(map(len, top[:number])) :].rstrip(f"{separator}\n".encode())
-    num_lines = data.count(b"\n") + 1
-    _check_size(str(path), num_lines - 1, len(names))
-    cells = _parse(path, data, separator, len(names) + _SPARE_COLUMNS, number)
-    rows = np.arange(len(cells)) + number + 1
-    table = Table(str(path), names, cells[:, : len(names)], rows)
-    overflow = cells[:, len(names) :] != ""
-    if overflow.any():
-        raise table.error(overflow.any(1), f"more cells than the header has; {_QUOTE_CELLS}.")
-    if len(table) < num_lines:
-        _check_line_breaks(table, separator, spaced=f"{separator} ".encode() in top[number])
-    # Joined files repeat their header.
-    return _without_blank_rows(table[~_rows_equal_to(table.cells, table.cells[0])])
+    table = Table(str(path), tuple(map(plain, cells[0])), cells, np.arange(len(cells)) + first)
+    return _tidied(table[~_rows_equal_to(cells, cells[0])])  # joined files repeat their header
 
 
 def _read(path: Path) -> bytes:
-    """The file as checked UTF-8, with no byte-order mark and a line feed ending every line."""
     try:
-        with path.open("rb") as file:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
             data = b"" if (size := path.stat().st_size) > MAX_BYTES else file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise UserError(f"Cannot read {path} ({error.strerror}); name a CSV file.") from None
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise UserError(f"Cannot read {path} ({cause}); name a table, such as a CSV.") from None
     if max(size, len(data)) > MAX_BYTES:
         raise UserError(f"{path} is past the limit of {MAX_BYTES:,} bytes; use a part of it.")
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data
+
+
+def _frame(path: Path, data: bytes, suffix: str) -> pd.DataFrame:
     try:
-        data.decode()
-        flaw, cause = data.find(b"\0"), "a NUL byte"  # pandas would silently end the cell there
-    except UnicodeDecodeError as error:
-        flaw, cause = error.start, "not UTF-8 text"
-    if flaw >= 0:
-        row = data.count(b"\n", 0, flaw) + 1
-        raise UserError(f'{path}, row {row}: {cause}; save the file as "CSV UTF-8".')
-    return data.removeprefix("\ufeff".encode()) + b"\n"
-
-
-def _names(line: bytes, separator: str) -> tuple[str, ...]:
-    start = line[: 100 * MAX_COLUMNS].decode(errors="ignore")
-    return tuple(map(plain, next(csv.reader([start], delimiter=separator, skipinitialspace=True))))
-
-
-def _parse(path: Path, data: bytes, separator: str, width: int, skipped: int) -> np.ndarray:
-    try:
-        return pd.read_csv(
-            io.BytesIO(data),
-            sep=separator,
-            names=range(width),
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        ).to_numpy()
-    except pd.errors.ParserError as error:
-        # pandas counts lines from 1 when a row is too long, and rows from 0 when a quote is open.
-        place = re.search(r"(line|row) (\d+)", str(error))
-        row = f", row {int(place[2]) + skipped + (place[1] == 'row')}" if place else ""
+        return _READERS[suffix](io.BytesIO(data))
+    except ImportError:
+        package = "python-calamine" if suffix in _SHEETS else "pyarrow"
+        raise UserError(f"Reading {path} needs {package}; pip install {package}.") from None
+    except Exception as error:  # each engine raises errors of its own
         raise UserError(
-            f"{path}{row}: a quote is never closed, or there are too many cells; {_QUOTE_CELLS}."
+            f"Cannot read {path} as {suffix[1:]} ({str(error)[:100]}); save it again, or as CSV."
         ) from None
-
-
-def _check_line_breaks(table: Table, separator: str, *, spaced: bool) -> None:
-    """A cell may hold a line break, but one that holds a row as well began at a stray quote."""
-    border = re.compile(re.escape(separator) + ("" if spaced else "(?! )"))  # prose has the space
-    least = max(len(table.names) // 2, 2)
-    swallows = np.frompyfunc(lambda cell: "\n" in cell and len(border.findall(cell)) >= least, 1, 1)
-    if (rows := swallows(table.cells).astype(bool).any(1)).any():
-        raise table.error(rows, f"a quote opens here and takes in the next row; {_QUOTE_CELLS}.")
 
 
 def _check_size(source: str, rows: int, columns: int) -> None:
@@ -184,21 +175,44 @@ def _rows_equal_to(cells: np.ndarray, row: np.ndarray) -> np.ndarray:
     return equal
 
 
-def _without_blank_rows(table: Table) -> Table:
+def _tidied(table: Table) -> Table:
+    """The table without its blank rows, or the two that Qualtrics puts under the header."""
+    imports = [cell.startswith('{"ImportId"') for cell in table.cells[:, :1].ravel()]
+    extra = {place - above for place in np.flatnonzero(imports).tolist() for above in (0, 1)} - {-1}
     blank = np.arange(len(table))
     for column in table.cells.T:
         blank = blank[np.array([not cell.strip() for cell in column[blank]], bool)]
-    if len(blank) == len(table):
+    kept = np.delete(np.arange(len(table)), [*blank, *extra])
+    if not len(kept):
         raise UserError(f"{table.source} has no rounds; add a row for each under the header.")
-    return table[np.delete(np.arange(len(table)), blank)] if len(blank) else table
+    return table[kept] if len(kept) < len(table) else table
 
 
-def _as_text(cell: Any) -> str:
-    """A DataFrame's cell as a file would hold it."""
-    if isinstance(cell, str):
-        return cell
-    if isinstance(cell, tuple | list | np.ndarray):
-        return f"color(srgb {' '.join(map(str, cell))})"
-    if pd.isna(cell):
-        return ""
-    return str(cell).removesuffix(".0")  # one missing value turns a column of integers to floats
+def _as_text(frame: pd.DataFrame) -> np.ndarray:
+    """Object [N, C]: a DataFrame's cells as a file would hold them."""
+    cells = frame.to_numpy(object)
+    # One scale holds for all triples, so (0, 0, 1) is blue or nearly black as the others decide.
+    triples = [cell for cell in cells.flat if not isinstance(cell, str) and _is_triple(cell)]
+    notation = "rgb({})" if any(max(triple) > 1 for triple in triples) else "color(srgb {})"
+
+    def text(cell: Any) -> str:
+        if isinstance(cell, str):
+            return cell
+        if isinstance(cell, bytes):
+            return cell.decode(errors="replace")
+        if _is_triple(cell):
+            return notation.format(" ".join(map(str, cell)))
+        if isinstance(cell, _LIST):  # of messages
+            return SEPARATOR.join(filter(None, (text(each).strip() for each in cell)))
+        if pd.isna(cell) is True:
+            return ""
+        return str(cell).removesuffix(".0")  # one missing value turns integers to floats
+
+    return np.frompyfunc(text, 1, 1)(cells)
+
+
+def _is_triple(cell: Any) -> bool:
+    """Three numbers, or four with an opacity."""
+    if not (isinstance(cell, _LIST) and len(cell) in (3, 4)):
+        return False
+    return all(isinstance(each, int | float | np.number) and each == each for each in cell)

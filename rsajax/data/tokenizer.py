@@ -164,7 +164,8 @@ def _cut(word: str, inflections: str | None) -> tuple[str, ...]:
     """A word's stem and its endings."""
     endings, end = [], len(word)
     while ending := _ANY_ENDING.match(word, 0, end):
-        if inflections is not None and (known := _lookup(inflections).get(word[:end])):
+        known = _lookup(inflections or "").get(word[:end])
+        if known and "+er" not in endings:  # "darkerest" is dark, but a flatterer is not flat
             return (known, "+" + ending[0], *reversed(endings))
         endings.append("+" + ending[0])
         end = ending.start()

@@ -11,6 +11,7 @@ RGB = tuple[float, float, float]
 
 _HEX = re.compile(r"#([0-9a-f]{3})f?|#([0-9a-f]{6})(?:ff)?|([0-9a-f]{6})")
 _FUNCTION = re.compile(r"(rgb|hsl|color)a? ?\((?: ?srgb )?(.*)\)")
+_TRIPLE = re.compile(r"(?:c?\(|\[)? ?([\d.][\d.e+-]*(?:[ ,;]+[\d.][\d.e+-]*){2,3}) ?[)\]]?")
 _NUMBER = re.compile(r"([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d{1,3})?)(%|deg|°)?")
 # What a bare number is divided by: three channels, then opacity.
 _SCALES = {"rgb": (255, 255, 255, 1), "hsl": (360, 100, 100, 1), "color": (1, 1, 1, 1)}
@@ -18,7 +19,7 @@ _MAX_LENGTH = 200
 
 
 def parse(color: str) -> RGB:
-    """RGB in 0-1 from a CSS name, #rgb, #rrggbb, rgb(), hsl() or color(srgb), in any letter case.
+    """RGB in 0-1 from a CSS name, #rgb, #rrggbb, rgb(), hsl(), color(srgb) or three numbers.
 
     >>> parse("#f00"), parse("Navy") == parse("rgb(0, 0, 128)"), parse("hsl(120, 100%, 25%)")
     ((1.0, 0.0, 0.0), True, (0.0, 0.5, 0.0))
@@ -30,6 +31,8 @@ def parse(color: str) -> RGB:
         return red / 255, green / 255, blue / 255
     if len(text) <= _MAX_LENGTH and (match := _FUNCTION.fullmatch(text)):
         return _from_function(match[1], match[2], color)
+    if len(text) <= _MAX_LENGTH and (match := _TRIPLE.fullmatch(text)):
+        return _from_triple(match[1], color)
 
     from matplotlib.colors import CSS4_COLORS
 
@@ -45,6 +48,18 @@ def to_hex(rgb: Iterable[float]) -> str:
     '#ff8000'
     """
     return "#" + bytes(round(255 * min(max(float(value), 0), 1)) for value in rgb).hex()
+
+
+def _from_triple(arguments: str, color: str) -> RGB:
+    """Bare numbers are RGB: in 0-255 if any is over 1, and in 0-1 if they have decimal points."""
+    if any(float(number[0]) > 1 for number in _NUMBER.finditer(arguments)):
+        return _from_function("rgb", arguments, color)
+    if "1" in arguments and "." not in arguments:
+        raise UserError(
+            f"{color!r} may be on a scale of 1 or of 255; write rgb({arguments}) for 0-255, "
+            "or give decimal points for 0-1."
+        )
+    return _from_function("color", arguments, color)
 
 
 def _from_function(function: str, arguments: str, color: str) -> RGB:

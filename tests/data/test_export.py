@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -21,7 +23,7 @@ def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path, dtype):
 def test_a_failed_write_keeps_the_old_file(tmp_path):
     (path := tmp_path / "out.csv").write_text("old")
     with pytest.raises(UnicodeEncodeError):
-        export.write_csv(pd.DataFrame({"said": ["fine", "\ud800"]}, dtype=object), path)
+        export.write_csv(pd.DataFrame({"said": ["fine", Path("\ud800")]}, dtype=object), path)
     assert path.read_text() == "old"
     assert list(tmp_path.iterdir()) == [path]
     with pytest.raises(UserError, match="Cannot write"):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from rsajax.data import glove
+from rsajax.data.tokens import Vocabulary
 from rsajax.errors import UserError
 
 CLEAN = 'blue 0.5 -1 2\n" 1 1 1\nRed 9 9 9\nred 3 2e0 1\nGrün 0 1 0\nnull 4 5 6\n'
@@ -21,8 +22,10 @@ def read(tmp_path, content):
         CLEAN.replace(" ", "\t").rstrip(),
         "6 3\n" + CLEAN,
         CLEAN.replace("Red 9", "teal blue 9"),
+        "深蓝".encode()[:-1] + b" 7 7 7\n" + CLEAN.encode() + b"teal\xe8 7 7 7",
+        "\u00a0 7 7 7\nteal\u3000 7 7 7\n" + CLEAN,
     ],
-    ids=["clean", "Windows", "tabs", "word2vec", "a word with a space"],
+    ids=["clean", "Windows", "tabs", "word2vec", "a word with a space", "cut", "odd spaces"],
 )
 def test_vectors_come_in_the_order_asked(tmp_path, content):
     vectors, found = read(tmp_path, content)
@@ -53,3 +56,16 @@ def test_bad_files_are_refused(tmp_path, content, cause):
 def test_a_missing_file(tmp_path):
     with pytest.raises(UserError, match="Cannot read"):
         glove.vectors(tmp_path / "absent.txt", ["red"])
+
+
+def test_no_token_gets_another_words_vector(tmp_path):
+    entries = ["for", "forest", "pal", "pale", "blu", "blue", "redd", "red", "tig", "tiger"]
+    (path := tmp_path / "vectors.txt").write_text(
+        "".join(f"{w} {n}\n" for n, w in enumerate(entries))
+    )
+    words = Vocabulary.build(["paler forest, bluish redder tiger pal"] * 2).words
+    vectors, found = glove.vectors(path, words)
+    looked_up = {words[n]: entries[int(vectors[n, 0])] for n in np.flatnonzero(found)}
+    same = {word: word for word in ("forest", "pal", "pale", "tiger")}
+    assert looked_up == same | {"blu": "blue", "redd": "red"}
+    assert glove.vectors(path, ["blu"])[0].tolist() == [[4]]

@@ -144,3 +144,15 @@ def test_the_real_corpus():
     assert 900 < len(vocabulary) < 940
     for ids in set(map(vocabulary.encode, corpus.dev.utterances)):
         assert vocabulary.encode(vocabulary.decode(ids)) == ids
+
+
+def test_the_chinese_corpus_has_senders():
+    text = (
+        SAMPLE.replace("role", "sender").replace("speaker", "演说者").replace("listener", "倾听者")
+    )
+    assert corpora.read(frame(text)).digest == corpora.read(frame()).digest
+
+
+def test_messages_and_rounds_are_put_back_in_the_order_played():
+    rows = frame().assign(msgTime=range(8))
+    assert corpora.read(rows[:5][::-1]).utterances.tolist() == ["red", "teal, I think ~ NA"]

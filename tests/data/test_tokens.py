@@ -47,7 +47,7 @@ def test_long_utterances_are_refused_and_never_cut():
     for text in (
         "blue " * (MAX_TOKENS + 1),
         "蓝" * (MAX_TOKENS + 1),
-        "red" + "er" * 5000,
+        "red" + "ish" * 5000,
         "a" * 10**6,
     ):
         with pytest.raises(UserError, match="limit of 1,000 tokens"):
