@@ -23,3 +23,6 @@ register(
 register("corpus", "monroe")("rsajax.data.monroe:load")
 register("corpus", "demo")("rsajax.data.demo:simulate")
 register("corpus", "grids")("rsajax.data.grids:load")
+register("corpus", "kilogram")("rsajax.data.kilogram:load")
+register("corpus", "tangrams")("rsajax.data.tangrams:load")
+register("corpus", "objects")("rsajax.data.objects:simulate")

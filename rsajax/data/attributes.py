@@ -31,9 +31,8 @@ def read(
     assert isinstance(kind, Attributes)
     table, numeric = wide.read(source)
     table.require("id")
-    folder = (
-        None if isinstance(source, pd.DataFrame) else Path(source).expanduser().absolute().parent
-    )
+    is_file = isinstance(source, str | os.PathLike)
+    folder = Path(source).expanduser().absolute().parent if is_file else None
     as_words = {plain(name) for name in kind.words.split(",")} - {""}
     if unknown := as_words - {*table.names, *numeric}:
         raise UserError(f"{table.source} has no column {min(unknown)}; correct referents_words.")

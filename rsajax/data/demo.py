@@ -43,10 +43,10 @@ def simulate() -> Reading:
     phrases, log_meaning, cost = _lexicon(colors.rgb_to_lab(rgb))
 
     # A phrase must fit the target as well as single it out, so its meaning counts twice.
-    log_literal = _normalized(log_meaning, axis=2)
-    log_speaker = _normalized(_ALPHA * log_literal + 2 * log_meaning - cost[:, None], axis=1)
-    said = _sample(random, log_speaker[:, :, 0])
-    choice = _sample(random, log_speaker[np.arange(count), said])
+    log_literal = normalized(log_meaning, axis=2)
+    log_speaker = normalized(_ALPHA * log_literal + 2 * log_meaning - cost[:, None], axis=1)
+    said = sample(random, log_speaker[:, :, 0])
+    choice = sample(random, log_speaker[np.arange(count), said])
     frames = random.choice(list(_FRAMES), count, p=list(_FRAMES.values()))
 
     distinct, referents = catalog(rgb)
@@ -96,18 +96,18 @@ def _lexicon(lab: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     for word, (scale, sign) in _COMPARATIVES.items():
         # "The darker blue" is blue, and darker than the other colors as far as they are blue.
         height = sign * scales[scale][:, None]
-        usual = (np.exp(_normalized(fit[:, is_basic], axis=2)) * height).sum(2, keepdims=True)
+        usual = (np.exp(normalized(fit[:, is_basic], axis=2)) * height).sum(2, keepdims=True)
         meanings.append(fit[:, is_basic] - np.logaddexp(0, 1 - (height - usual) / 2))
         phrases += [f"{word} {name}" for name in names if name in _BASIC]
         costs.append(np.full(is_basic.sum(), 0.5))
     return np.array(phrases, object), np.concatenate(meanings, 1), np.concatenate(costs)
 
 
-def _normalized(scores: np.ndarray, *, axis: int) -> np.ndarray:
+def normalized(scores: np.ndarray, *, axis: int) -> np.ndarray:
     # In NumPy, not through rsajax.rsa: loading data must not start JAX's devices.
     shifted = scores - scores.max(axis, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
 
 
-def _sample(random: np.random.Generator, log_weights: np.ndarray) -> np.ndarray:
+def sample(random: np.random.Generator, log_weights: np.ndarray) -> np.ndarray:
     return (log_weights + random.gumbel(size=log_weights.shape)).argmax(-1)

@@ -66,13 +66,18 @@ def verified(reading: Reading, expected: str, path: Path) -> Reading:
 def _save(
     urls: Sequence[str], path: Path, is_intact: Callable[[Path], bool], *, shows_bytes: bool
 ) -> None:
+    with writing(path), atomic.replacing(path) as draft:
+        if failure := _download(urls, draft, is_intact, shows_bytes):
+            raise UserError(
+                f"Could not download {path.name}: {failure}. Try again, or save {urls[0]} as "
+                f"{path} (RSAJAX_DATA_DIR sets the folder); --data=demo needs no download."
+            )
+
+
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[None]:
     try:
-        with atomic.replacing(path) as draft:
-            if failure := _download(urls, draft, is_intact, shows_bytes):
-                raise UserError(
-                    f"Could not download {path.name}: {failure}. Try again, or save {urls[0]} as "
-                    f"{path} (RSAJAX_DATA_DIR sets the folder); --data=demo needs no download."
-                )
+        yield
     except OSError as error:
         raise UserError(
             f"{path} is missing and cannot be written ({error.strerror}). Set RSAJAX_DATA_DIR to "

@@ -9,8 +9,8 @@ import numpy as np
 
 from rsajax import colors
 from rsajax.data import download, folders
-from rsajax.data.monroe import SEPARATOR
 from rsajax.data.rounds import SPLITS, Reading, Rounds
+from rsajax.data.table import SEPARATOR
 from rsajax.referents import Catalog
 from rsajax.referents.attributes import Attributes
 from rsajax.referents.columns import Column, Holds

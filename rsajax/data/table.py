@@ -4,8 +4,6 @@ import dataclasses
 import functools
 import gzip
 import io
-import re
-import unicodedata
 import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -17,6 +15,7 @@ from numpy.typing import DTypeLike
 
 from rsajax.data import delimited
 from rsajax.errors import UserError
+from rsajax.referents.names import plain
 
 MAX_BYTES = 250_000_000
 MAX_ROWS = 1_000_000
@@ -87,10 +86,6 @@ class Table:
         return UserError(f"{self.source}, row {self.rows[where.argmax()]}: {message}")
 
 
-def plain(name: object) -> str:
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).lower())
-
-
 def is_frame(source: object) -> bool:
     """Whether `from_frame` takes it: a DataFrame of pandas or of Polars."""
     return type(source).__name__ == "DataFrame" or isinstance(source, pd.DataFrame)
@@ -107,7 +102,12 @@ def from_frame(frame: pd.DataFrame, source: str = "The DataFrame") -> Table:
     return _tidied(Table(source, tuple(map(plain, frame.columns)), _as_text(frame), rows))
 
 
-def from_file(path: Path, is_known: Callable[[str], object]) -> Table:
+def from_file(
+    path: Path,
+    is_known: Callable[[str], object],
+    *,
+    expected: str = "utterance, target, distractor1, distractor2, ...",
+) -> Table:
     """Reads what the suffix names, or else UTF-8 text.
 
     In text or a spreadsheet, the header is the early row with the most names that `is_known`.
@@ -132,7 +132,7 @@ def from_file(path: Path, is_known: Callable[[str], object]) -> Table:
     if not (len(cells) and score(cells[0].tolist())):
         raise UserError(
             f"{path} has no header in its first {delimited.HEADER_WITHIN} rows; add a row that "
-            "names the columns: utterance, target, distractor1, distractor2, ..."
+            f"names the columns: {expected}"
         )
     table = Table(str(path), tuple(map(plain, cells[0])), cells, np.arange(len(cells)) + first)
     return _tidied(table[~_rows_equal_to(cells, cells[0])])  # joined files repeat their header

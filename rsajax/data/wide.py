@@ -1,6 +1,7 @@
 """Tables that may have thousands of numeric columns, which are never held as text."""
 
 import csv
+import dataclasses
 import os
 import re
 import zipfile
@@ -14,7 +15,6 @@ from rsajax.data.table import Table, plain
 from rsajax.errors import UserError
 from rsajax.referents import columns
 from rsajax.referents.columns import Column, Holds
-from rsajax.referents.names import as_name
 
 WIDE = 100  # columns, from which a text file's numbers are parsed as it is read
 MAX_NUMBERS = 250_000_000
@@ -24,15 +24,14 @@ _FRAME = "The referents' DataFrame"
 
 def read(source: str | os.PathLike[str] | pd.DataFrame) -> tuple[Table, dict[str, Column]]:
     """The columns that are text, and by name those that are numbers or vectors already."""
-    if isinstance(source, pd.DataFrame):
+    if not isinstance(source, str | os.PathLike):
         return _from_frame(source, _FRAME)
     path = Path(source).expanduser()
     try:
         if path.suffix.lower() == ".npz":
             return _from_frame(_arrays(path), str(path))
         if path.suffix.lower() == ".parquet":
-            frame = pd.read_parquet(path)
-            return _from_frame(frame, str(path), rows=np.arange(len(frame)) + 1)
+            return _from_frame(pd.read_parquet(path), str(path))
         if separator := _wide_separator(path):
             return _from_frame(_parsed(path, separator), str(path))
     except UserError:
@@ -40,7 +39,7 @@ def read(source: str | os.PathLike[str] | pd.DataFrame) -> tuple[Table, dict[str
     except (OSError, ValueError, EOFError, ImportError, zipfile.BadZipFile) as error:
         cause = " ".join(str(error).split())[:200]
         raise UserError(f"Cannot read {path} ({cause}); mend it, or save it as CSV.") from None
-    return table.from_file(path, lambda name: name == "id"), {}
+    return table.from_file(path, lambda name: name == "id", expected="id, and each attribute"), {}
 
 
 def is_unnamed(name: str) -> bool:
@@ -97,53 +96,56 @@ def _parsed(path: Path, separator: str) -> pd.DataFrame:
     return frame.set_axis(frame.index + 2)
 
 
-def _from_frame(
-    frame: pd.DataFrame, source: str, rows: np.ndarray | None = None
-) -> tuple[Table, dict[str, Column]]:
-    names = [plain(name) for name in frame.columns]
+def _from_frame(frame: pd.DataFrame, source: str) -> tuple[Table, dict[str, Column]]:
+    _check_size(source, frame.shape[0] * frame.shape[1])
+    if not isinstance(frame, pd.DataFrame):  # it is of Polars
+        frame = pd.DataFrame({name: frame[name].to_numpy().tolist() for name in frame.columns})
+    names, rows = [plain(name) for name in frame.columns], frame.index.to_numpy()
     if "id" not in names and plain(frame.index.name) == "id":
         frame, names = frame.assign(id=frame.index), [*names, "id"]
-    _check_size(source, frame.size)
-    rows = frame.index.to_numpy() if rows is None else rows
-    text: dict[str, np.ndarray] = {}
+    if "id" not in names or not len(frame):
+        raise UserError(f"{source} needs a column named id, and a row for each referent; add them.")
+    text: dict[str, pd.Series] = {}
     numeric: dict[str, Column] = {}
-    for name, (_, series) in zip(names, frame.items(), strict=True):
+    for name, (_, series) in zip(names, frame.reset_index(drop=True).items(), strict=True):
         if is_unnamed(name):
             continue
         if name in text or name in numeric:
             raise UserError(f"{source} has two columns named {name}; rename or delete one.")
-        if series.dtype.kind in "iuf" and name != "id":
+        if name == "id":
+            text[name] = series
+        elif series.dtype.kind in "iuf":
             with np.errstate(over="ignore"):
                 numeric[name] = Column(Holds.NUMBERS, series.to_numpy(np.float32, na_value=np.nan))
-        elif any(isinstance(cell, list | tuple | np.ndarray) for cell in series):
-            numeric[name] = _of_lists(name, series.tolist(), source, rows)
+        elif width := _vector_width(name, series):
+            numeric[name] = _vectors(series, width, name, source, rows)
         else:
-            cells = series.astype(object).where(series.notna(), "")
-            text[name] = np.array(
-                [as_name(cell) if isinstance(cell, float) else str(cell) for cell in cells], object
-            )
-    if "id" not in text or not len(frame):
-        raise UserError(f"{source} needs a column named id, and a row for each referent; add them.")
-    found = Table(source, tuple(text), np.stack(list(text.values()), 1), rows)
-    is_blank = (found.cells == "").all(1)
-    if is_blank.any():
-        is_blank &= np.all([column.gaps for column in numeric.values()], 0)
-        numeric = {name: column[~is_blank] for name, column in numeric.items()}
-    return found[~is_blank], numeric
+            text[name] = series
+    # A row that has only numbers must not pass for a blank one.
+    filled = np.any([~column.gaps for column in numeric.values()], 0) & np.ones(len(frame), bool)
+    found = table.from_frame(pd.DataFrame({**text, "": np.where(filled, "x", "")}), source)
+    if len(found) < len(frame):
+        numeric = {name: column[found.rows] for name, column in numeric.items()}
+    return dataclasses.replace(found, rows=rows[found.rows]), numeric
 
 
-def _of_lists(name: str, cells: list, source: str, rows: np.ndarray) -> Column:
-    """A column whose cells are vectors, or RGB if its name says so."""
-    first = next(cell for cell in cells if isinstance(cell, list | tuple | np.ndarray))
-    is_color = len(first) == 3 and re.search("colou?r|rgb", name)
-    values = np.full((len(cells), len(first)), np.nan, np.float32)
-    for row, cell in enumerate(cells):
+def _vector_width(name: str, series: pd.Series) -> int:
+    """The length of a column's lists of numbers, or 0 if it holds none, or colors."""
+    lists = (cell for cell in series if isinstance(cell, list | tuple | np.ndarray) and len(cell))
+    first = next(lists, ())
+    is_color = len(first) in (3, 4) and re.search("colou?r|rgb", name)
+    return 0 if is_color or any(isinstance(each, str) for each in first) else len(first)
+
+
+def _vectors(series: pd.Series, width: int, name: str, source: str, rows: np.ndarray) -> Column:
+    values = np.full((len(series), width), np.nan, np.float32)
+    for row, cell in enumerate(series):
         try:
-            if is_color or not columns.is_gap(cell):
-                values[row] = columns.color(cell) if is_color else columns.vector(cell, len(first))
+            if not columns.is_gap(cell):
+                values[row] = columns.vector(cell, width)
         except UserError as error:
             raise UserError(f"{source}, row {rows[row]}: in column {name}, {error}") from None
-    return Column(Holds.COLORS if is_color else Holds.VECTORS, values)
+    return Column(Holds.VECTORS, values)
 
 
 def _check_size(source: str, count: int) -> None:

@@ -15,7 +15,7 @@ MAX_LEVELS = 12  # a number with no more values than this gets a feature for eac
 NUM_KNOTS = 8  # and any other gets this many, at its quantiles
 MAX_WORDS = 512  # of one column
 
-_BETWEEN_WORDS = re.compile(r"[\s,;|]+")
+_BETWEEN_WORDS = re.compile(r"[\s,;|~]+")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

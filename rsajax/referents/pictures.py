@@ -1,6 +1,7 @@
 """Picture files as opaque squares of RGB."""
 
 import dataclasses
+import functools
 import hashlib
 import io
 import os
@@ -24,15 +25,29 @@ class Picture:
     """A picture, known by its content. A run keeps all of it but the source."""
 
     digest: str
-    thumbnail: bytes  # a small JPEG
     source: Path | bytes | None = None
+    kept: bytes = b""  # the thumbnail, of a picture that has no source
     vectors: dict[str, np.ndarray] = dataclasses.field(default_factory=dict)  # by vision model
 
     @classmethod
-    def open(cls, source: Path | bytes) -> Self:
-        content, thumbnail = _content(source), io.BytesIO()
-        _square(content, THUMBNAIL, source).save(thumbnail, "JPEG", quality=85)
-        return cls(hashlib.sha256(content).hexdigest(), thumbnail.getvalue(), source)
+    def of(cls, source: Path | bytes) -> Self:
+        return cls(hashlib.sha256(_content(source)).hexdigest(), source)
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        """A user's file, which is refused now if it is broken, while its row can still be named."""
+        picture = cls.of(path)
+        _ = picture.thumbnail
+        return picture
+
+    @functools.cached_property
+    def thumbnail(self) -> bytes:
+        """A small JPEG."""
+        if self.source is None:
+            return self.kept
+        small = io.BytesIO()
+        _square(_content(self.source), THUMBNAIL, self.source).save(small, "JPEG", quality=85)
+        return small.getvalue()
 
     def shown(self) -> np.ndarray:
         """RGB [THUMBNAIL, THUMBNAIL, 3] in 0-1."""

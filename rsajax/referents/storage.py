@@ -49,7 +49,7 @@ def from_arrays(arrays: Mapping[str, np.ndarray], vision: Vision) -> tuple[Sheet
             vectors = iter(arrays[f"{place}.values"])
             pictures = [
                 cell
-                and Picture(cell[0], base64.b64decode(cell[1]), None, {vision.name: next(vectors)})
+                and Picture(cell[0], None, base64.b64decode(cell[1]), {vision.name: next(vectors)})
                 for cell in entry["cells"]
             ]
             values = np.array(pictures, object)
