@@ -85,8 +85,8 @@ def among(rounds: Rounds, fingerprints: Mapping[str, np.ndarray]) -> np.ndarray:
     trials = len(np.unique(mix(new.content, new.player)))
     margin = max((1 - chance) / 2, 3 * np.sqrt(chance * (1 - chance) / trials))
     if equal.mean() > chance + margin:
-        numbered = (mix(each.content, occurrence(each.content)) for each in (new, old))
-        seen |= np.isin(*numbered)
+        these, those = (mix(each.content, occurrence(each.content)) for each in (new, old))
+        seen |= np.isin(these, those)
     return seen | renamed
 
 

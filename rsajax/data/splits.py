@@ -52,7 +52,7 @@ def complete(reading: Reading, source: str) -> Reading:
     split[train] = _hold_out(lots, missing)
     counts = ", ".join(f"{(split == name).sum():,} {name}" for name in SPLITS)
     smallest = min((split == name).sum() for name in ("train", *missing))
-    if smallest < MIN_ROUNDS or (split == "train").sum() < len(train) / 4:
+    if smallest < MIN_ROUNDS or (split == "train").sum() < len(train) / 5:
         raise UserError(
             f"{source} has too few different {unit}s to split: with each kept whole, and with its "
             f"copies, it gives {counts}; add {unit}s, or a split column."
@@ -134,7 +134,10 @@ def _hold_out(lots: np.ndarray, missing: list[str]) -> np.ndarray:
         free = free[np.argsort(place[free])]
         after = sizes[free].cumsum()
         before = after - sizes[free]
-        needed = (after <= wanted) | (before < max(0.75 * wanted, MIN_ROUNDS))
-        drawn = (place[free] < HELD_OUT) & (after <= 2 * HELD_OUT * len(lots))
-        split[free[needed | drawn]] = name
+        short = (before + after < 2 * wanted) | (before < 0.75 * wanted)
+        # The luck of the draw is bounded by a count of lots, which losing a row does not change.
+        rank = np.arange(1, len(free) + 1) / len(hashes)
+        drawn = (rank < 0.7 * HELD_OUT) | ((place[free] < HELD_OUT) & (rank < 1.5 * HELD_OUT))
+        room = after < 0.39 * len(lots)
+        split[free[(before < MIN_ROUNDS) | ((short | drawn) & room)]] = name
     return split[lot]

@@ -24,7 +24,7 @@ MAX_CELLS = 50_000_000
 SEPARATOR = " ~ "  # between a round's messages
 
 _SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
-_read_json = functools.partial(pd.read_json, dtype=False, convert_dates=False, precise_float=True)
+_read_json = functools.partial(pd.read_json, dtype=False, precise_float=True)
 _READERS: dict[str, Callable[[io.BytesIO], pd.DataFrame]] = {
     **dict.fromkeys(
         _SHEETS,

@@ -162,7 +162,8 @@ def _split(tokenizer: Tokenizer, chunk: str) -> tuple[str, ...]:
 
 def _cut(word: str, inflections: str | None) -> tuple[str, ...]:
     """A word's stem and its endings."""
-    endings, end = [], len(word)
+    endings: list[str] = []
+    end = len(word)
     while ending := _ANY_ENDING.match(word, 0, end):
         known = _lookup(inflections or "").get(word[:end])
         if known and "+er" not in endings:  # "darkerest" is dark, but a flatterer is not flat

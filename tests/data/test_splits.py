@@ -210,3 +210,11 @@ def test_a_few_old_rounds_among_many_new():
     known = copies.fingerprints(corpora.read(frame(100)))
     rounds = corpora.read(pd.concat([frame(100)[:3], frame(500, seed=1)]))
     assert np.flatnonzero(copies.among(rounds, known)).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize(("games", "length"), [(4, 50), (10, 50), (16, 10), (40, 50)])
+def test_deleting_a_row_moves_no_large_game(games, length):
+    for seed in range(5):
+        rows = frame(games * length, game=np.arange(games * length) // length + 100 * seed)
+        before, after = (parts(corpora.load(each)) for each in (rows, rows[1:]))
+        assert [set(part.game) for part in before] == [set(part.game) for part in after]
