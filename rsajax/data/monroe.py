@@ -68,6 +68,15 @@ def read(table: Table) -> Reading:
         names = tuple("role" if name == "sender" else name for name in table.names)
         table = dataclasses.replace(table, names=names)
     table.require(*_COLUMNS)
+    filled = [table.column(name, bool, bool) for name in ("role", "contents", "clickStatus")]
+    is_message = np.any(filled, 0)  # and not a row of totals or units, or a footer
+    notes = []
+    if is_message.any() and not is_message.all():
+        notes.append(
+            f"Left out {(~is_message).sum():,} of {len(table):,} rows for having no message "
+            f"(the first is row {table.rows[~is_message][0]})."
+        )
+        table = table[is_message]
     games = table.column("gameid", _filled)
     numbers = table.column("roundNum", _number, float)
     # Rounds are numbered in order of first appearance.
@@ -109,9 +118,11 @@ def read(table: Table) -> Reading:
     split = table.column("split", splits.parse)[rows]
     if (split == "").all():
         split = monroe_split.published(rounds.game)
-    silent = len(first) - len(kept)
-    note = f"Left out {silent:,} of {len(first):,} rounds for having no message from the speaker."
-    return Reading(rounds, split, (note,) if silent else ())
+    if silent := len(first) - len(kept):
+        notes.append(
+            f"Left out {silent:,} of {len(first):,} rounds for having no message from the speaker."
+        )
+    return Reading(rounds, split, tuple(notes))
 
 
 def content_digest(rounds: Rounds) -> str:
@@ -149,9 +160,9 @@ def _filled(text: str) -> str:
 
 
 def _one_of(options: tuple[str, ...], text: str) -> int:
-    if text.lower() not in options:
+    if plain(text) not in options:
         raise UserError(f"{text[:30]!r} is not known; write {' or '.join(options)}.")
-    return options.index(text.lower())
+    return options.index(plain(text))
 
 
 def _number(text: str, *, most: float = math.inf) -> float:

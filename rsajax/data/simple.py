@@ -1,6 +1,7 @@
 """The simple format: a row a round, with an utterance, a target and distractors."""
 
 import re
+import unicodedata
 from collections.abc import Hashable
 
 import numpy as np
@@ -69,7 +70,7 @@ def utterance(text: str) -> str:
 
 
 def condition(text: str) -> str:
-    return "" if text.lower() in GAPS else printable(text.lower())
+    return "" if text.lower() in GAPS else printable(unicodedata.normalize("NFC", text.lower()))
 
 
 def _only_rounds(table: Table, slots: list[str], noun: str) -> tuple[Table, tuple[str, ...]]:

@@ -156,3 +156,9 @@ def test_the_chinese_corpus_has_senders():
 def test_messages_and_rounds_are_put_back_in_the_order_played():
     rows = frame().assign(msgTime=range(8))
     assert corpora.read(rows[:5][::-1]).utterances.tolist() == ["red", "teal, I think ~ NA"]
+
+
+def test_a_row_of_totals_and_a_footer_are_left_out(tmp_path):
+    (path := tmp_path / "mine.csv").write_text(SAMPLE + "Total,12\nExported on Monday\n")
+    assert corpora.read(path).digest == corpora.read(frame()).digest
+    assert corpora.load(path).notes[0].startswith("Left out 2 of 10 rows for having no message")
