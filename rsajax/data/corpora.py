@@ -111,7 +111,7 @@ def _pooled(
         notes += [f"{label(source)} adds its {len(train):,} train rounds.", *other.notes]
     # The kind is the first that can take in all the others, as a table of attributes takes colors.
     errors = []
-    for kind in (rounds.catalog.kind for rounds in several):
+    for kind in (rounds.catalog.kind.reopened() for rounds in several):
         try:
             rounds = joined(several, registered.configured(kind, of_kind))
             return Reading(rounds, np.concatenate(split), (*dict.fromkeys(notes),), first.simulated)

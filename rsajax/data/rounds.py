@@ -157,8 +157,11 @@ def from_lists(
     sizes = np.array([len(context) for context in contexts])
     referents = np.full((len(sizes), sizes.max()), ABSENT, np.int32)
     seen: dict[Hashable, int] = {}
+    of_text = functools.cache(functools.partial(parsed, kind))  # a path is opened once
     referents[np.arange(sizes.max()) < sizes[:, None]] = [
-        seen.setdefault(parsed(kind, cell), len(seen)) for context in contexts for cell in context
+        seen.setdefault(of_text(cell) if isinstance(cell, str) else parsed(kind, cell), len(seen))
+        for context in contexts
+        for cell in context
     ]
     return Rounds(
         utterances=np.array(list(utterances), object),

@@ -16,6 +16,7 @@ from rsajax.referents.colors import Colors, as_rgb
 from rsajax.referents.columns import Column, Holds
 from rsajax.referents.kind import Catalog, Features, Kind
 from rsajax.referents.names import as_name, nearest
+from rsajax.referents.pictures import Picture
 from rsajax.referents.sheet import Sheet, Thing, count_within
 from rsajax.referents.vision import Vision
 
@@ -102,6 +103,9 @@ class Attributes(Kind):
             return self
         return dataclasses.replace(self, sheet=Sheet.of_things([*(known | new).values()], like))
 
+    def reopened(self) -> Self:
+        return dataclasses.replace(self, coders={})
+
     def adopt(self, catalog: Catalog) -> Sequence[Thing]:
         if isinstance(catalog.kind, Colors) and self._takes_colors(pooling=not self.coders):
             return self._of_colors(catalog.referents)
@@ -120,7 +124,8 @@ class Attributes(Kind):
         return things
 
     def fitted(self, referents: Sequence[Thing]) -> Self:
-        whole = dataclasses.replace(self, coders={}).gathered(referents)
+        whole = self.reopened().gathered(referents)
+        self._vision.vectors(whole._pictures())  # a run keeps them all, so compute them in one go
         shown = Sheet.of_things(referents, whole.sheet.columns).columns
         with_knots = sum(each.holds == Holds.NUMBERS for each in shown.values()) <= MAX_WITH_KNOTS
         coders = {
@@ -133,6 +138,8 @@ class Attributes(Kind):
         return storage.to_arrays(self.sheet, self.coders, self._vision) if self.sheet.ids else {}
 
     def restored(self, state: Mapping[str, np.ndarray]) -> Self:
+        if not state:
+            return self
         sheet, coders = storage.from_arrays(state, self._vision)
         return dataclasses.replace(self, sheet=sheet, coders=coders, source="the run's referents")
 
@@ -151,10 +158,14 @@ class Attributes(Kind):
         """The column with vectors in place of pictures; `width` serves if it has none."""
         if column.holds != Holds.PICTURES:
             return column
-        found = self._vision.vectors(list(column.values[~column.gaps]))
+        found = self._vision.vectors(list(column.values[~column.gaps]), known=self._pictures())
         values = np.full((len(column.values), found.shape[1] if len(found) else width), np.nan, "f")
         values[~column.gaps] = found.reshape(len(found), values.shape[1])
         return Column(Holds.VECTORS, values)
+
+    def _pictures(self) -> list[Picture]:
+        cells = (self.sheet.columns[name].values for name in self._named(Holds.PICTURES))
+        return [picture for column in cells for picture in column if picture]
 
     def _named(self, holds: Holds) -> list[str]:
         return [name for name, column in self.sheet.columns.items() if column.holds == holds]

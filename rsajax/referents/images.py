@@ -3,7 +3,8 @@
 import dataclasses
 import os
 import reprlib
-from pathlib import Path
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -27,15 +28,15 @@ class Images(Attributes):
             return cell
         if not isinstance(cell, str | os.PathLike):
             raise UserError(f"{reprlib.repr(cell)} is no path; give a PNG, JPEG or SVG file's.")
-        name = os.fspath(cell)
+        name = PurePosixPath(os.fspath(cell).replace("\\", "/")).as_posix()
         path, kept = pictures.locate(name, self.folder), self.sheet.things.get(name)
         if kept and not os.path.exists(path):
             return kept
-        picture = pictures.Picture.open(path)
-        if kept and (known := kept.columns["image"].values[0]).digest == picture.digest:
-            picture.vectors.update(known.vectors)
-        column = Column(Holds.PICTURES, np.array([picture], object))
+        column = Column(Holds.PICTURES, np.array([pictures.Picture.open(path)], object))
         return Thing(Sheet([name], np.arange(2), {"image": column}), 0)
+
+    def fitted(self, referents: Sequence[Thing]) -> Self:
+        return dataclasses.replace(super().fitted(referents), folder=None)
 
     def within(self, folder: Path) -> Self:
         return dataclasses.replace(self, folder=folder)

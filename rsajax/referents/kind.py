@@ -87,6 +87,10 @@ class Kind:
         """
         return self
 
+    def reopened(self) -> Self:
+        """The kind without what it learned from its corpus, so that it can take in another."""
+        return self
+
     def adopt(self, catalog: "Catalog") -> Sequence[Referent]:
         """Another catalog's referents as this kind's own, or else a `UserError`."""
         if class_path(type(catalog.kind)) != class_path(type(self)):

@@ -50,6 +50,9 @@ class Names(Kind):
     def gathered(self, referents: Sequence[str]) -> Self:
         return self if self.known else dataclasses.replace(self, known=tuple(sorted({*referents})))
 
+    def reopened(self) -> Self:
+        return dataclasses.replace(self, known=())
+
     def adopt(self, catalog: Catalog) -> list[str]:
         return [self.parse(name) for name in super().adopt(catalog)]
 

@@ -2,11 +2,12 @@
 
 import contextlib
 import dataclasses
+import functools
 import hashlib
 import inspect
 import logging
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -30,10 +31,11 @@ class Vision:
     def name(self) -> str:
         return f"{self.model} at {self.pixels}"
 
-    def vectors(self, pictures: Sequence[Picture]) -> np.ndarray:
-        """Float32 [N, D]. The model is loaded only for pictures that nothing has features of."""
+    def vectors(self, pictures: Sequence[Picture], *, known: Sequence[Picture] = ()) -> np.ndarray:
+        """Float32 [N, D]. The model sees only pictures that `known` and the cache lack."""
         if wanted := {each.digest: each for each in pictures if self.name not in each.vectors}:
-            found = self._cached(wanted)
+            found = {e.digest: e.vectors[self.name] for e in known if self.name in e.vectors}
+            found |= self._cached(wanted.keys() - found.keys())
             found |= self._computed([wanted[digest] for digest in wanted if digest not in found])
             for each in pictures:
                 if self.name not in each.vectors:
@@ -47,9 +49,9 @@ class Vision:
         key = hashlib.sha256(repr((_RECIPE, self.name, stamps)).encode()).hexdigest()
         return folders.cache_dir() / "pictures" / key[:16]
 
-    def _cached(self, wanted: Mapping[str, Picture]) -> dict[str, np.ndarray]:
+    def _cached(self, wanted: set[str]) -> dict[str, np.ndarray]:
         found: dict[str, np.ndarray] = {}
-        for path in sorted(self._folder().glob("*.npz")):
+        for path in sorted(self._folder().glob("*.npz")) if wanted else ():
             with contextlib.suppress(OSError, ValueError, KeyError):  # it will be computed again
                 shard = archive.unpack(path.read_bytes())
                 pairs = zip(shard["digests"].tolist(), shard["vectors"], strict=True)
@@ -60,7 +62,7 @@ class Vision:
         found: dict[str, np.ndarray] = {}
         if not pictures:
             return found
-        embed = self._load()
+        embed = _loaded(self, self._folder())
         if len(pictures) > _BATCH:
             message = f"Computing features of {len(pictures):,} pictures with {self.model}, once."
             logging.getLogger("rsajax").warning("%s", message)
@@ -119,3 +121,9 @@ class Vision:
             f"Cannot use {self.model} for pictures ({cause}); check your connection, or set "
             "referents_model to a vision model with safetensors weights, by name or folder."
         )
+
+
+@functools.lru_cache(maxsize=1)
+def _loaded(vision: Vision, version: Path) -> Callable[[Sequence[Picture]], np.ndarray]:
+    """The last model stays, for callers who bring new pictures a round at a time."""
+    return vision._load()
