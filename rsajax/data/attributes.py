@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import functools
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -36,14 +37,15 @@ def read(
     as_words = {plain(name) for name in kind.words.split(",")} - {""}
     if unknown := as_words - {*table.names, *numeric}:
         raise UserError(f"{table.source} has no column {min(unknown)}; correct referents_words.")
+    marks = columns.decimal_marks(pd.unique(table.cells.ravel()))
     found = {
-        name: _column(table, name, folder, as_words=name in as_words)
+        name: _column(table, name, folder, marks, as_words=name in as_words)
         for name in table.names
         if name != "id" and not wide.is_unnamed(name)
     }
     for name, column in numeric.items():
         if (large := columns.is_too_large(column.values)).any():
-            where = large.reshape(len(table), -1).any(1)
+            where = np.asarray(large.reshape(len(table), -1).any(1))
             raise table.error(where, f"in column {name}, a number is infinite or huge; correct it.")
         as_text = name in as_words and column.holds == Holds.NUMBERS
         found[name] = columns.from_cells(Holds.WORDS, list(column.values)) if as_text else column
@@ -61,7 +63,9 @@ def read(
     return dataclasses.replace(kind, sheet=sheet, source=table.source)
 
 
-def _column(table: Table, name: str, folder: Path | None, *, as_words: bool) -> Column:
+def _column(
+    table: Table, name: str, folder: Path | None, marks: set[str], *, as_words: bool
+) -> Column:
     def picture(text: str) -> pictures.Picture | None:
         return (
             None if columns.is_gap(text) else pictures.Picture.open(pictures.locate(text, folder))
@@ -77,8 +81,8 @@ def _column(table: Table, name: str, folder: Path | None, *, as_words: bool) -> 
         where = table.column(name, columns.looks_numeric, bool)
         raise table.error(where, f"in column {name}, a number is among words; correct it. {remedy}")
     reader: Callable[[str], object] = columns.READERS[holds]
-    if holds == Holds.NUMBERS and any(map(columns.has_decimal_comma, cells)):
-        reader = lambda cell: columns.number(cell, decimal_comma=True)  # noqa: E731
+    if holds == Holds.NUMBERS:
+        reader = functools.partial(columns.number, marks=columns.decimal_marks(cells) or marks)
     try:
         values = table.column(name, reader, object if holds == Holds.WORDS else np.float32)
     except UserError as error:

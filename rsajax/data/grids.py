@@ -45,7 +45,7 @@ def load() -> Reading:
         files = {game: f"{batch.get(game, 1)}/{Path(game).name}" for game in split}
     missing = {folder / "raw" / name: raw + name for name in files.values()}
     download.fetch_missing(missing, download.is_json)
-    played = []
+    played: list[tuple[Any, ...]] = []
     for game, name in files.items():
         with download.verifying(folder / "raw" / name):
             records = json.loads((folder / "raw" / name).read_bytes())["records"]

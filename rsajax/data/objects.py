@@ -60,10 +60,9 @@ def simulate() -> Reading:
     ]
     words = [("", *_SIZES), _PATTERNS, ("", *_COLORS), ("one", *_SHAPES)]
     slots = np.array(list(itertools.product(*(range(len(each)) for each in words))))
-    log_meaning = sum(
-        np.pad(fit.clip(_LOG_FALSE), [(0, 0), (1, 0), (0, 0)]).astype(np.float32)[:, slot]
-        for fit, slot in zip(fits, slots.T, strict=True)
-    )
+    log_meaning = np.zeros((count, len(slots), _OBJECTS_A_ROUND), np.float32)
+    for fit, slot in zip(fits, slots.T, strict=True):
+        log_meaning += np.pad(fit.clip(_LOG_FALSE), [(0, 0), (1, 0), (0, 0)])[:, slot]
     # People name the shape whether or not it is needed, so it costs nothing.
     cost = _COST * ((slots[:, :3] > 0).sum(1) + (slots[:, 3] == 0)).astype(np.float32)
     utility = _ALPHA * normalized(log_meaning, axis=2) + 2 * log_meaning - cost[:, None]

@@ -39,7 +39,7 @@ class Coder:
             levels = np.unique(values := column.values[~gaps])
             if len(levels) > MAX_LEVELS:
                 levels = np.unique(np.quantile(values, np.linspace(0, 1, NUM_KNOTS)))
-        return cls(gaps.any(), center, scale, levels)
+        return cls(np.array(gaps.any()), center, scale, levels)
 
     def __call__(self, column: Column, view: str) -> np.ndarray:
         """Float32 [R, F]."""
@@ -68,7 +68,7 @@ class Coder:
 
 
 def _words(cell: str) -> set[str]:
-    return {word[:100] for word in _BETWEEN_WORDS.split(cell) if word}
+    return {word[:100].rstrip(".") or word for word in _BETWEEN_WORDS.split(cell) if word}
 
 
 def _commonest(cells: np.ndarray) -> np.ndarray:

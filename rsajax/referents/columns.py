@@ -5,7 +5,8 @@ import dataclasses
 import enum
 import re
 import reprlib
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Iterable, Mapping, Set
 from typing import Any, Self
 
 import numpy as np
@@ -18,8 +19,13 @@ from rsajax.referents.names import as_name
 
 MIN_VECTOR = 17  # so many numeric columns that differ only in a last number are one vector
 
-_NUMBER = re.compile(r"[$€£]? ?([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?) ?([%$€£]?)", re.I)
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_GROUPED = r"[1-9]\d{0,2}(?P<group>[,. ])\d{3}(?:(?P=group)\d{3})*"
+_NUMBER = re.compile(
+    rf"[$€£]? ?(?P<digits>[+-]?(?:(?:{_GROUPED}|\d+)(?:(?!(?P=group))(?P<mark>[.,])\d*)?|[.,]\d+)"
+    r"(?:e[+-]?\d{1,4})?) ?(?P<unit>[%$€£]?)",
+    re.IGNORECASE,
+)
+_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # a thousand and more, or a fraction
 _LARGEST = 1e18  # its square still fits in float32
 
 
@@ -81,30 +87,42 @@ def is_gap(cell: object) -> bool:
 
 
 def looks_numeric(text: str) -> bool:
-    return bool(_NUMBER.fullmatch(text.replace("−", "-")))
+    return bool(_match(text))
 
 
-def number(cell: object, *, decimal_comma: bool = False) -> float:
-    """From a number as people type it. `decimal_comma` says that 1,234 is less than 2.
+def number(cell: object, *, marks: Set[str] = frozenset()) -> float:
+    """From a number as people type it. `marks` are the decimal marks that its table shows.
 
-    >>> number("1,5"), number("25%"), number("$3")
-    (1.5, 0.25, 3.0)
+    >>> number("1,5"), number("25%"), number("$3 000"), number("1,200", marks={"."})
+    (1.5, 0.25, 3000.0, 1200.0)
     """
     if is_gap(cell):
         return np.nan
-    text = str(cell).strip().replace("−", "-")
-    if not (match := _NUMBER.fullmatch(text)) or isinstance(cell, bool):
+    if not (match := _match(str(cell))):
         raise UserError(f"{reprlib.repr(cell)} is not a number; correct or clear it.")
-    if _THOUSANDS.fullmatch(match[1]) and not decimal_comma:
-        raise UserError(f"{text} is ambiguous; write it with a decimal point, or with no comma.")
-    value = float(match[1].replace(",", ".")) / (100 if match[2] == "%" else 1)
+    digits, group = match["digits"], match["group"]
+    if _EITHER.fullmatch(digits):
+        if len(marks) != 1 and (group == "," or marks):
+            raise UserError(f"{digits} is ambiguous; write decimals with a point, and no comma.")
+        group = None if group in (marks or ".") else group
+    value = float((digits.replace(group, "") if group else digits).replace(",", "."))
     if abs(value) > _LARGEST:
-        raise UserError(f"{text[:30]} is past the limit of {_LARGEST:g}; use a larger unit.")
-    return value
+        raise UserError(f"{digits[:30]} is past the limit of {_LARGEST:g}; use a larger unit.")
+    return value / 100 if match["unit"] == "%" else value
 
 
-def has_decimal_comma(text: str) -> bool:
-    return "," in text and looks_numeric(text) and not _THOUSANDS.search(text)
+def decimal_marks(cells: Iterable[str]) -> set[str]:
+    """The point, the comma, both or neither, as the cells that can be read only one way show."""
+    found = set()
+    for match in filter(None, (_match(cell) for cell in cells if "," in cell or "." in cell)):
+        if not _EITHER.fullmatch(match["digits"]):
+            by_groups = {",": ".", ".": ","}.get(match["group"])
+            found |= {by_groups} if by_groups else {*match["digits"]} & {",", "."}
+    return found
+
+
+def _match(text: str) -> re.Match[str] | None:
+    return _NUMBER.fullmatch(unicodedata.normalize("NFKC", text).replace("−", "-").strip())
 
 
 def is_too_large(values: np.ndarray) -> np.ndarray:
@@ -134,7 +152,8 @@ def color(cell: object) -> css.RGB:
 
 
 def words(cell: object) -> str:
-    text = as_name(str(cell) if isinstance(cell, np.bool_) else cell).casefold()
+    text = as_name(str(cell) if isinstance(cell, np.bool_) else cell)
+    text = unicodedata.normalize("NFKC", text).casefold()
     return "" if text in GAPS else text
 
 

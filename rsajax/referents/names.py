@@ -18,6 +18,8 @@ from rsajax.referents.kind import Catalog, Kind
 
 MAX_ONE_HOT = 1024  # a larger set gets codes of 256 bits, so that memory grows no faster than it
 
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
 
 @dataclasses.dataclass(frozen=True)
 class Names(Kind):
@@ -71,7 +73,10 @@ def as_name(cell: object) -> str:
     """
     if isinstance(cell, numbers.Real) and cell == cell:
         return str(cell).removesuffix(".0")
-    return unicodedata.normalize("NFC", " ".join(cell.split())) if isinstance(cell, str) else ""
+    if not isinstance(cell, str):
+        return ""
+    # A label is printed, so it must hold nothing that a terminal would obey.
+    return unicodedata.normalize("NFC", _CONTROL.sub("", " ".join(cell.split())))
 
 
 def plain(name: object) -> str:

@@ -197,6 +197,21 @@ def test_what_a_column_holds(cells, holds):
     assert kind.sheet.columns["x"].holds == holds
 
 
+@pytest.mark.parametrize(
+    ("cells", "other", "expected"),
+    [
+        ("1,200|2.5|1 000 000", "1", [1200, 2.5, 1e6]),
+        ("1.200|2,5|1.200,5", "1", [1200, 2.5, 1200.5]),
+        ("1.200|1,200|.5e1", "1.5", [1.2, 1200, 5]),
+        ("1.200|15.000|−3", "0,125", [1200, 15000, -3]),
+        ("1.200|15.000|50%", "1", [1.2, 15, 0.5]),
+    ],
+)
+def test_a_tables_decimal_mark_is_told_from_its_thousands(cells, other, expected):
+    kind = attributes.read(pd.DataFrame({"id": range(3), "x": cells.split("|"), "y": other}))
+    assert kind.sheet.columns["x"].values.tolist() == pytest.approx(expected)
+
+
 MISTAKES = [
     (OBJECTS.replace("red", "rde"), r"row 2: in column color, 'rde' is not a color"),
     (OBJECTS.replace("#0000ff", "#0000f"), r"row 3: in column color, '#0000f' is not a color"),
