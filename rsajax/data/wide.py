@@ -15,6 +15,7 @@ from rsajax.data.table import Table, plain
 from rsajax.errors import UserError
 from rsajax.referents import columns
 from rsajax.referents.columns import Column, Holds
+from rsajax.referents.kind import GAPS
 
 WIDE = 100  # columns, from which a text file's numbers are parsed as it is read
 MAX_NUMBERS = 250_000_000
@@ -72,7 +73,8 @@ def _wide_separator(path: Path) -> str | None:
 def _parsed(path: Path, separator: str) -> pd.DataFrame:
     """Indexed by the rows of a spreadsheet."""
     options = {"sep": separator, "encoding": "utf-8-sig", "skipinitialspace": True}
-    names = pd.read_csv(path, nrows=1, header=None, dtype=str, na_filter=False, **options).iloc[0]
+    top = pd.read_csv(path, nrows=5, header=None, dtype=str, na_filter=False, **options)
+    names, marks = top.iloc[0], columns.decimal_marks(top.iloc[1:].to_numpy(str).flat)
     is_id = [plain(name) == "id" for name in names]
     chunks, count = [], 0
     with pd.read_csv(
@@ -81,7 +83,8 @@ def _parsed(path: Path, separator: str) -> pd.DataFrame:
         names=range(len(names)),
         converters=dict.fromkeys(np.flatnonzero(is_id).tolist(), str),
         keep_default_na=False,
-        na_values=[""],
+        na_values=[*GAPS, *map(str.upper, GAPS), "NaN"],
+        decimal="," if marks == {","} else ".",
         skip_blank_lines=False,
         low_memory=False,
         chunksize=max(2_000_000 // len(names), 1),

@@ -113,7 +113,7 @@ def number(cell: object, *, marks: Set[str] = frozenset()) -> float:
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
     """The point, the comma, both or neither, as the cells that can be read only one way show."""
-    found = set()
+    found: set[str] = set()
     for match in filter(None, (_match(cell) for cell in cells if "," in cell or "." in cell)):
         if not _EITHER.fullmatch(match["digits"]):
             by_groups = {",": ".", ".": ","}.get(match["group"])

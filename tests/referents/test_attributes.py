@@ -104,6 +104,14 @@ def test_a_restored_kind_needs_no_file_and_takes_new_referents(load, tmp_path):
             kind.parse(cell)
 
 
+def test_a_corpus_may_keep_another_runs_scales(load):
+    kind = load(OBJECTS).kind
+    seen = load(OBJECTS.replace(",6,", ",60,")).seen_by(kind)
+    assert (len(seen.train), seen.test.labels.tolist()) == (2, [["c", "d"]])
+    found = seen.dev.catalog.features("fourier").values[seen.dev.referents[0]]
+    np.testing.assert_array_equal(found, features(kind, "d", "a").values)
+
+
 def test_another_table_is_seen_with_the_runs_scales(load):
     kind = restored(load(OBJECTS).kind)
     # Its ids are new, its columns in another order, and its shapes all happen to name colors.
@@ -162,7 +170,7 @@ def test_vectors_are_the_same_from_columns_cells_and_arrays(tmp_path):
     vectors = np.random.default_rng(0).normal(size=(4, wide.WIDE)).astype(np.float32)
     ids = np.array(list("abcd"))
     columns = pd.DataFrame(vectors, index=pd.Index(ids, name="ID")).add_prefix("f_")
-    columns.iloc[:, ::-1].to_csv(tmp_path / "f.csv", sep=";")
+    columns.iloc[:, ::-1].to_csv(tmp_path / "f.csv", sep=";", decimal=",")
     np.savez(tmp_path / "f.npz", id=ids, f=vectors)
     expected = (vectors - vectors[:3].mean(0)) / vectors[:3].std(0)
     cells = pd.DataFrame({"id": ids, "f": vectors.tolist()})
