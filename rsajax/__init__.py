@@ -1,20 +1,22 @@
-"""Rational Speech Acts models of color reference games, on JAX and Flax."""
+"""Rational Speech Acts models of reference games, on JAX and Flax."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rsajax.cli.runtime import set_up_jax
-    from rsajax.runs.main_job import train
+    from rsajax.config.registry import register
     from rsajax.runs.run import load
+    from rsajax.runs.training import train
 
-__all__ = ["load", "set_up_jax", "train"]
+__all__ = ["load", "register", "set_up_jax", "train"]
 
-# Imported on first use, so that the pure math and `--help` need neither Flax nor Orbax.
+# Imported on first use, so that the pure math and `--help` need no Flax.
 _HOMES = {
     "load": "rsajax.runs.run",
+    "register": "rsajax.config.registry",
     "set_up_jax": "rsajax.cli.runtime",
-    "train": "rsajax.runs.main_job",
+    "train": "rsajax.runs.training",
 }
 
 

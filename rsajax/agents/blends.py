@@ -6,10 +6,12 @@ import numpy as np
 from jax.typing import ArrayLike
 
 from rsajax import metrics, rsa
+from rsajax.compiling import in_float32
 
 FLOOR = -20.0
 
 
+@in_float32
 @jax.jit
 def blend(log_probs: ArrayLike, weights: ArrayLike) -> jax.Array:
     """The normalized product of listeners [K, ..., S], each raised to its weight [K].
@@ -26,6 +28,7 @@ def blend(log_probs: ArrayLike, weights: ArrayLike) -> jax.Array:
     return rsa.normalize(jnp.where(log_probs.max(axis=0) > -jnp.inf, scores, -jnp.inf))
 
 
+@in_float32
 def fit_weights(log_probs: np.ndarray, answers: np.ndarray) -> np.ndarray:
     """The weights [K] most probable given the answers [N], under a unit Gaussian around 1/K."""
     import scipy.optimize

@@ -1,27 +1,23 @@
 """Tables of utterances, in which each distinct text is kept once."""
 
 import dataclasses
-from collections.abc import Hashable, Iterable, Sequence
-from typing import Self, TypeVar
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
 
 import numpy as np
 
+from rsajax.data.batches import NONE, distinct
 from rsajax.data.tokens import tokenize
-
-NONE = -1
-T = TypeVar("T", bound=Hashable)
-
-
-def distinct(items: Iterable[T]) -> tuple[list[T], np.ndarray]:
-    """The distinct items, in order of appearance, and each item's index among them."""
-    seen: dict[T, int] = {}
-    index = np.array([seen.setdefault(item, len(seen)) for item in items], np.int32)
-    return list(seen), index
 
 
 @dataclasses.dataclass(frozen=True)
 class Utterances:
-    """Any number of utterances for each of N rounds."""
+    """Any number of utterances for each of N rounds.
+
+    >>> Utterances.of_lists([["red", "pink"], ["red"]]).tolist()
+    [['red', 'pink'], ['red', None]]
+    """
 
     texts: Sequence[str]
     index: np.ndarray  # int32 [N, ...]: into `texts`, or NONE
@@ -39,25 +35,39 @@ class Utterances:
         index[np.arange(index.shape[1]) < counts[:, None]] = flat
         return cls(texts, index)
 
-    def __getitem__(self, rounds: object) -> Self:
-        return type(self)(self.texts, self.index[rounds])  # type: ignore[call-overload]
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __getitem__(self, rounds: Any) -> Self:
+        return type(self)(self.texts, self.index[rounds])
 
     def tolist(self) -> list:
         """The texts, nested as the index is, with None for none."""
         return np.array([*self.texts, None], object)[self.index].tolist()
 
-    def without_repeats(self, heard: Sequence[str] | np.ndarray = ()) -> Self:
-        """Each round's utterances as a set, [N, U], less the one that was heard in that round.
+    def compact(self) -> Self:
+        """The same table, with only the texts that it uses."""
+        used = np.bincount(self.index[self.index != NONE], minlength=len(self.texts)) > 0
+        number = np.append(used.cumsum(dtype=np.int32) - 1, np.int32(NONE))
+        return type(self)(list(itertools.compress(self.texts, used)), number[self.index])
 
-        Texts with the same tokens, such as "Blue" and "blue", are one utterance.
-        """
-        wordings, wording = distinct(tuple(tokenize(text)) for text in self.texts)
-        _, first = np.unique(wording, return_index=True)
-        index = np.sort(np.append(wording, np.int32(NONE))[self.index.reshape(len(self.index), -1)])
-        index[:, 1:][index[:, 1:] == index[:, :-1]] = NONE
-        if len(heard):
-            known = {tokens: number for number, tokens in enumerate(wordings)}
-            texts, said = distinct(heard)
-            twin = np.array([known.get(tuple(tokenize(text)), NONE) for text in texts])
-            index[index == twin[said][:, None]] = NONE
-        return type(self)([self.texts[number] for number in first], index.astype(np.int32))
+    def flat(self) -> Self:
+        """[N, U]."""
+        return type(self)(self.texts, self.index.reshape(len(self), -1))
+
+    def beside(self, others: Self) -> Self:
+        """[N, U + V]: each round's utterances, and then the others'."""
+        texts, number = distinct([*self.texts, *others.texts])
+        own, theirs = (np.append(n, np.int32(NONE)) for n in np.split(number, [len(self.texts)]))
+        return type(self)(texts, np.hstack([own[self.flat().index], theirs[others.flat().index]]))
+
+    def without_repeats(self) -> Self:
+        """[N, U], with each round's first of every wording. "Blue" and "blue" are one wording."""
+        _, wording = distinct(tuple(tokenize(text)) for text in self.texts)
+        index = self.flat().index
+        columns = index.shape[1]
+        keys = np.append(wording, NONE).astype(np.int64)[index] * columns + np.arange(columns)
+        wordings, column = np.divmod(np.sort(keys, axis=1), columns)
+        repeats = np.zeros(index.shape, bool)
+        np.put_along_axis(repeats, column[:, 1:], wordings[:, 1:] == wordings[:, :-1], axis=1)
+        return type(self)(self.texts, np.where(repeats, NONE, index))

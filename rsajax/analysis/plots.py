@@ -3,6 +3,7 @@
 Each function draws on a new figure, or on the axes that it is given, and returns the axes.
 """
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
@@ -15,7 +16,7 @@ from numpy.typing import ArrayLike
 from rsajax.colors import hsl_to_rgb
 from rsajax.data.rounds import from_lists
 from rsajax.errors import UserError
-from rsajax.referents import css
+from rsajax.referents import Kind
 
 _HUES, _SATURATIONS = np.linspace(0, 1, 49), np.linspace(0, 1, 13)
 _RIVAL_HUES, _RIVAL_SATURATIONS = (np.arange(12) + 0.5) / 12, np.array([0.25, 0.75])
@@ -24,60 +25,102 @@ _RIVAL_HUES, _RIVAL_SATURATIONS = (np.arange(12) + 0.5) / 12, np.array([0.25, 0.
 class Listener(Protocol):
     """Anything that hears an utterance in N contexts and returns [N, S], as a `Run` does."""
 
-    def listen(self, utterance: Any, colors: Any, *, agent: str) -> np.ndarray: ...
+    def listen(
+        self, utterance: Any, colors: Any, *, agent: str, extrapolate: bool
+    ) -> np.ndarray: ...
+
+    def is_familiar(self, color: Any) -> np.ndarray: ...
 
 
 def swatches(
     colors: Sequence[Any],
     probabilities: ArrayLike | None = None,
     *,
+    kind: Kind | None = None,
     target: int | None = None,
     title: str = "",
     ax: Axes | None = None,
 ) -> Axes:
-    """A context's colors side by side, each under a bar of its probability if those are given."""
-    rgb = from_lists([""], [colors]).colors[0]
-    places, names = np.arange(len(rgb)), [css.to_hex(color) for color in rgb]
+    """A context's referents side by side, each under a bar of its probability if those are given.
+
+    They are colors, unless `kind` is another, such as `run.kind`.
+    """
+    rounds = from_lists([""], [colors], kind)
+    kind, (referents,) = rounds.catalog.kind, rounds.contexts
+    places, pictures = np.arange(len(referents)), [kind.picture(each) for each in referents]
     if target not in (None, *places):
-        raise UserError(f"The target is a color's place in its list; give 0 to {places[-1]}.")
+        raise UserError(f"The target is a referent's place in its list; give 0 to {places[-1]}.")
     heights = None if probabilities is None else np.asarray(probabilities, float)
     if heights is not None and not (
         heights.shape == places.shape and np.all((heights >= 0) & (heights <= 1 + 1e-4))
     ):
-        raise UserError(f"Give a probability from 0 to 1 for each of the {len(rgb)} colors.")
+        raise UserError(
+            f"Give a probability from 0 to 1 for each of the {len(places)} {kind.noun}s."
+        )
 
-    ax = ax or _new_axes(0.9 * len(rgb) + 0.4, 1.5 if heights is None else 2.6)
-    ax.bar(places, 0.8, width=0.9, bottom=-0.85, color=rgb, edgecolor="0.8")
+    is_plain = all(each is not None and each.size == 3 for each in pictures)
+    scale = 1 if is_plain else 1.6
+    ax = ax or _new_axes(scale * 0.9 * len(places) + 0.4, scale * (1.5 if heights is None else 2.3))
+    faces = [x.ravel() if x is not None and x.size == 3 else "none" for x in pictures]
+    ax.bar(places, 0.8, width=0.9, bottom=-0.85, color=faces, edgecolor="0.8")
+    for place, referent, picture in zip(places.tolist(), referents, pictures, strict=True):
+        caption = textwrap.fill(kind.caption(referent), 18, max_lines=6 if picture is None else 2)
+        if picture is not None and picture.size > 3:
+            inset = ax.inset_axes((place - 0.43, -0.83, 0.86, 0.76), transform=ax.transData)
+            inset.imshow(picture)
+            inset.set_axis_off()
+        box = None if picture is None else {"facecolor": "white", "alpha": 0.8, "linewidth": 0}
+        if caption:
+            style = {"ha": "center", "va": "center", "size": 8, "parse_math": False, "zorder": 6}
+            ax.text(place, -0.45 if picture is None else -0.72, caption, bbox=box, **style)
     if heights is not None:
         ax.bar_label(ax.bar(places, heights, width=0.5, color="0.35"), fmt="{:.0%}", padding=2)
     ax.set(ylim=(-0.87, 0 if heights is None else 1.2), yticks=[], frame_on=False)
+    names = (x if len(x) <= 20 else f"…{x[-19:]}" for x in rounds.labels[0])
     labels = [name + "\ntarget" * (place == target) for place, name in enumerate(names)]
-    ax.set_xticks(places, labels, size="small")
+    ax.set_xticks(places, labels, size="small", parse_math=False)
     ax.tick_params(length=0)
     ax.set_title(title, parse_math=False)
     return ax
 
 
 def meaning(
-    run: Listener, utterance: str, *, lightness: float = 0.5, ax: Axes | None = None
+    run: Listener,
+    utterance: str,
+    *,
+    lightness: float = 0.5,
+    extrapolate: bool = False,
+    ax: Axes | None = None,
 ) -> Axes:
     """Where an utterance points, over hue and saturation. Colors that it does not fit fade out.
 
     The contours give the probability that L0 picks a color over one rival, averaged over rivals
     from the whole plane. That scale is the same under every semantics, as raw scores are not.
+    Colors far from all that the run was trained on are hatched, unless `extrapolate` is given.
     """
     if not 0 <= lightness <= 1:
         raise UserError(f"The lightness cannot be {lightness!r}; give a number from 0 to 1.")
     plane = _plane(_HUES, _SATURATIONS, lightness)
     rivals = _plane(_RIVAL_HUES, _RIVAL_SATURATIONS, lightness).reshape(-1, 3)
     pairs = np.stack(np.broadcast_arrays(plane[:, :, None], rivals), axis=-2)
-    picked = run.listen(utterance, pairs.reshape(-1, 2, 3), agent="l0")[:, 0]
-    fit = picked.reshape(pairs.shape[:3]).mean(axis=-1).clip(0, 1)
+    known = np.ones(pairs.shape[:3], bool)
+    if not extrapolate:
+        known = run.is_familiar(plane.reshape(-1, 3)).reshape(*plane.shape[:2], 1)
+        known = known & run.is_familiar(rivals)
+    if not known.any():
+        raise UserError(
+            f"The run was trained on no colors of lightness {lightness:g}; choose another "
+            "lightness, or give extrapolate=True."
+        )
+    picked = run.listen(utterance, pairs.reshape(-1, 2, 3), agent="l0", extrapolate=True)[:, 0]
+    fit = np.ma.masked_array(picked.reshape(known.shape), ~known).mean(axis=-1).clip(0, 1)
 
     ax = ax or _new_axes(4.5, 2.6)
     grid = 360 * _HUES, 100 * _SATURATIONS
     # The power keeps a color that only ties with its rivals faint.
-    ax.pcolormesh(*grid, 1 - (1 - plane) * fit[..., None] ** 4, shading="gouraud")
+    ax.pcolormesh(*grid, 1 - (1 - plane) * fit.filled(0)[..., None] ** 4, shading="gouraud")
+    if np.ma.is_masked(fit):
+        ax.contourf(*grid, np.ma.getmaskarray(fit), [0.5, 1.5], colors="none", hatches=["//"])
     ax.clabel(ax.contour(*grid, fit, [0.5, 0.75, 0.9], colors="black", linewidths=0.6), fontsize=8)
     ax.set(xlabel="hue (°)", ylabel="saturation (%)", xticks=range(0, 361, 60))
     ax.set_title(f"“{utterance}”", parse_math=False)

@@ -7,18 +7,25 @@ import numpy as np
 
 from rsajax import metrics
 from rsajax.analysis import bootstrap
+from rsajax.compiling import in_float32
+from rsajax.config import Config
 from rsajax.data.rounds import NO_CHOICE, Rounds
 from rsajax.errors import UserError
 
 AGENTS = ("l0", "l1", "l2", "blend", "game", "joint")
-MOST_CONDITIONS = 6  # that a table shows
+MOST_CONDITIONS = 6  # that a table has columns for
 _USUAL_CONDITIONS = ("far", "split", "close")
 
 Predictions = Mapping[str, np.ndarray]  # an agent to its log-probabilities, [N, S]
 
 
+def final(config: Config) -> str:
+    """The agent that reasons furthest."""
+    return "blend" if config.blend else "l2"
+
+
 def answers(rounds: Rounds, answer: str) -> np.ndarray:
-    """Each round's right color: the "target", or the listener's "choice" (maybe NO_CHOICE)."""
+    """Each round's right referent: the "target", or the listener's "choice" (maybe NO_CHOICE)."""
     if answer == "target":
         return np.zeros(len(rounds), np.int32)
     if (rounds.choice == NO_CHOICE).all():
@@ -26,6 +33,7 @@ def answers(rounds: Rounds, answer: str) -> np.ndarray:
     return rounds.choice
 
 
+@in_float32
 def summarize(dyads: Iterable[Predictions], rounds: Rounds, answer: str = "target") -> dict:
     """For each agent, lists of figures with an entry a dyad, and an interval for their mean."""
     right = answers(rounds, answer)
@@ -74,6 +82,14 @@ def conditions(rounds: Rounds) -> dict[str, np.ndarray]:
         *sorted(names - {*_USUAL_CONDITIONS}),
     ]
     return {name: rounds.condition == name for name in ordered}
+
+
+def not_shown(conditions: int) -> str:
+    """A sentence for a table that has columns for the first conditions alone, if it needs one."""
+    more = conditions - MOST_CONDITIONS
+    return f" {more:,} more {'condition is' if more == 1 else 'conditions are'} not shown." * (
+        more > 0
+    )
 
 
 def mean_and_error(values: Iterable[float]) -> tuple[float, float]:

@@ -5,15 +5,11 @@ Examples:
   rsajax evaluate --workdir=runs/base_clamped --data=games.csv --predictions=rounds.csv
 """
 
-import logging
-import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rsajax.cli import options, runtime
 from rsajax.config import Setting
-from rsajax.data import folders
 from rsajax.errors import UserError
 
 if TYPE_CHECKING:
@@ -21,77 +17,107 @@ if TYPE_CHECKING:
     from rsajax.runs.run import Run
 
 FLAGS = options.FINISHED_RUN | {
-    "data": Setting(str, "monroe, demo or a CSV file; the run's own data by default."),
-    "split": Setting(str, "Score only this split of it.", ("train", "dev", "test")),
+    "split": Setting(str, "Score only this split of the data.", ("train", "dev", "test")),
+    "seen": Setting(bool, "Also score the rounds that the run trained or chose its epoch on."),
     "output": Setting(str, "A .json file for each agent's figures."),
     "predictions": Setting(str, "A .csv file for the probabilities, a row a round."),
 }
-_RUN_FILES = [
-    f"{name}.json"
-    for name in ("experiment", "config", "vocabulary", "results", "curves", "findings", "sittings")
-]
 
 
 def main(arguments: Sequence[str]) -> None:
-    given = options.parse(arguments, __doc__, {"Flags": FLAGS})
-    from rsajax.data.files import absolute, write_json
-    from rsajax.runs.workdir import Workdir
-
-    workdir = Workdir.at(options.required(given, "workdir", "the folder of a finished run"))
-    source = workdir.manifest["data"]["source"]
-    _check_destinations(given, workdir.path, [given.get("data"), source])
-    runtime.configure({}, members=workdir.manifest["experiment"].get("seeds", 10))
-
-    from rsajax.data import corpora
-
-    rounds = corpora.read(given["data"], split=given.get("split")) if "data" in given else None
+    given = options.parse(
+        arguments, __doc__, lambda: {"Flags": FLAGS, "The data": options.data("else the run's own")}
+    )
+    path = options.required(given, "workdir", "the folder of a finished run")
 
     from rsajax.cli import scoreboard
+    from rsajax.data import files
+    from rsajax.runs import outputs
     from rsajax.runs.run import load
 
-    run = load(workdir.path, model=given.get("model"))
-    if rounds is None and given.keys() & {"split", "predictions"}:
-        corpus = corpora.load(source) if source else None
-        if corpus is None or corpus.digest != workdir.manifest["experiment"]["data_digest"]:
-            raise UserError("The run's own data has changed or has no file; give --data.")
-        for note in corpus.notes:
-            logging.getLogger("rsajax").warning("%s", note)
-        rounds = getattr(corpus, given.get("split", run.config.splits[-1]))
-    if rounds is None:
-        scoreboard.show_run(run.config, run.results, standard_corpus=source == "monroe")
-        agents = run.results[run.config.splits[-1]]
+    run = load(path, model=given.get("model"))
+    _check_destinations(given, run)
+    runtime.configure({}, members=run.config.seeds)
+    if given.keys() & {"data", "split", "predictions"}:
+        agents = _score(run, _unseen(run, _rounds(run, given), given), given.get("predictions"))
     else:
-        agents = _score(run, rounds, given.get("predictions"))
-        scoreboard.show(f"{run.config.model} on {len(rounds):,} rounds", agents, {})
+        scoreboard.show_run(run)
+        agents = run.results[run.config.splits[-1]]
     if "output" in given:
-        write_json(absolute(given["output"]), agents)
+        outputs.write(given["output"], files.to_json(agents))
+
+
+def _rounds(run: "Run", given: options.Given) -> "Rounds":
+    from rsajax.data import corpora
+    from rsajax.runs import evaluation
+
+    if "data" in given:
+        return corpora.read_for(
+            run.kind, given["data"], split=given.get("split"), **options.of_data(given)
+        )
+    if options.of_data(given):
+        raise UserError("--referents and its like describe --data; give that too.")
+    if (corpus := evaluation.own_corpus(run)) is None:
+        raise UserError("The run's own data has changed or has no file; give --data.")
+    print(*corpus.notes, sep="\n", end="\n" * bool(corpus.notes))
+    return getattr(corpus, given.setdefault("split", run.config.splits[-1]))
+
+
+def _unseen(run: "Run", rounds: "Rounds", given: options.Given) -> "Rounds":
+    """Leaves out what the run learned from, unless that is just what was asked for."""
+    from rsajax.runs import evaluation
+
+    if given.get("seen") or "data" not in given:
+        return rounds
+    experience = evaluation.experience(run)
+    if not experience.arrays:
+        print("This run kept no record of its rounds and its data is gone, so none is left out.")
+    if "split" in given and experience.is_own_split(rounds, given["split"]):
+        return rounds
+    if (seen := experience.has_seen(rounds)).all():
+        raise UserError(
+            "The run trained or chose its epoch on all these rounds, so their scores would "
+            "flatter it; give other --data, or --seen."
+        )
+    if seen.any():
+        print(
+            f"Left out {seen.sum():,} of {len(rounds):,} rounds, on which the run trained or chose "
+            "its epoch; --seen scores them too."
+        )
+    return rounds[~seen]
 
 
 def _score(run: "Run", rounds: "Rounds", table: str | None) -> dict[str, Any]:
     from rsajax.analysis import summary
+    from rsajax.cli import scoreboard
     from rsajax.data import export
-    from rsajax.runs import evaluation
+    from rsajax.runs import evaluation, outputs
 
     summary.answers(rounds, run.config.answer)  # refuses rounds that lack them, before the work
+    rounds = rounds.compact().seen_by(run.kind)
     run.warn_of_unknown_words(rounds.utterances)
     dyads = evaluation.predict(run, rounds)
     if table:
-        export.write_csv(evaluation.by_round(dyads, rounds), table)
-    return summary.summarize(dyads, rounds, run.config.answer)
+        outputs.write(table, export.to_csv(evaluation.by_round(dyads, rounds)))
+    agents = summary.summarize(dyads, rounds, run.config.answer)
+    scoreboard.show(f"{run.config.model} on {len(rounds):,} rounds", agents, {})
+    if strange := run.experience.is_strange(rounds).sum():
+        print(
+            f"{strange:,} of the {len(rounds):,} rounds show a {run.kind.noun} far outside what "
+            "the run was trained on. They are scored with the rest."
+        )
+    return agents
 
 
-def _check_destinations(given: dict[str, Any], workdir: os.PathLike, corpora: list) -> None:
-    """Refuses to write over a corpus, or over any part of the run."""
+def _check_destinations(given: options.Given, run: "Run") -> None:
+    from rsajax.data import folders, monroe
+    from rsajax.runs import outputs
 
-    def resolved(path: str | os.PathLike) -> Path:
-        return Path(path).expanduser().resolve()
-
-    run = resolved(workdir)
-    taken = {resolved(corpus) for corpus in corpora if corpus}
-    taken |= {resolved(folders.data_dir() / "filteredCorpus.csv"), *(run / n for n in _RUN_FILES)}
-    for flag in given.keys() & {"output", "predictions"}:
-        path = resolved(given[flag])
-        is_part = path.exists() and run in path.parents[1:]
-        if path in taken or path.is_dir() or is_part:
-            raise UserError(f"--{flag} names a folder or a file that is in use; name another file.")
-        taken.add(path)
+    origin = run.workdir.manifest["data"]["origin"] or {}
+    sources = [*map(given.get, ("data", "referents")), *map(origin.get, ("source", "referents"))]
+    in_use = [each for each in sources if isinstance(each, str)]
+    in_use.append(str(folders.data_dir() / monroe.FILE_NAME))
+    if "output" in given:
+        outputs.check(given["output"], "figures", in_use=[*in_use, given.get("predictions")])
+    if "predictions" in given:
+        outputs.check(given["predictions"], "predictions", in_use=in_use)

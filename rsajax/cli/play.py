@@ -1,9 +1,9 @@
-"""Plays the color game against a finished run, in a terminal with 24-bit color.
+"""Plays the reference game against a finished run, in a terminal with 24-bit color.
 
   rsajax play --workdir=runs/base_clamped
   rsajax play --workdir=runs/base_clamped --role=speaker --rounds=5 --seed=7
 
-You score together when the listener picks the color that the speaker meant.
+You score together when the listener picks the referent that the speaker meant.
 """
 
 import contextlib
@@ -11,9 +11,9 @@ import dataclasses
 import importlib
 import itertools
 import secrets
-import unicodedata
+import textwrap
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 from rich.columns import Columns
@@ -22,67 +22,83 @@ from rich.text import Text
 
 from rsajax.cli import options, runtime
 from rsajax.config import Setting
-from rsajax.data import corpora
-from rsajax.data.rounds import Rounds
 from rsajax.data.tokens import tokenize
-from rsajax.errors import UserError
+from rsajax.errors import UserError, printable
 from rsajax.referents import css
-from rsajax.runs.workdir import Workdir
+from rsajax.referents.kind import Parsed, resampled
 
 if TYPE_CHECKING:
+    from rsajax.data.rounds import Rounds
     from rsajax.runs.run import Run
 
 T = TypeVar("T")
-_SWATCH_WIDTH, _SWATCH_HEIGHT = 14, 4
+_SWATCH_WIDTH, _SWATCH_HEIGHT, _PICTURE_SIDE = 14, 4, 24
 ROLES = ("listener", "speaker")
 FLAGS = options.FINISHED_RUN | {
     "role": Setting(str, "Your part; by default both, in turn.", (*ROLES, "both")),
     "rounds": Setting(int, "How many to play; 10 by default.", limits=(1, 1000)),
-    "seed": Setting(int, "Deals the same colors again.", limits=(0, 2**32 - 1)),
+    "seed": Setting(int, "Deals the same rounds again.", limits=(0, 2**32 - 1)),
     "literal": Setting(bool, "Play with L0 and S0, in place of the pragmatic agents."),
-    "data": Setting(str, "Take colors from monroe, demo or a CSV file, not the run's dev split."),
 }
 
 
 def main(arguments: Sequence[str]) -> None:
-    given = options.parse(arguments, __doc__, {"Flags": FLAGS})
-    workdir = Workdir.at(options.required(given, "workdir", "the folder of a finished run"))
-    source = workdir.manifest["data"]["source"]
-    deck = corpora.read(given["data"]) if "data" in given else _own_rounds(source)
+    purpose = "it gives the contexts, in place of the run's dev split"
+    given = options.parse(
+        arguments, __doc__, lambda: {"Flags": FLAGS, "The data": options.data(purpose)}
+    )
+    path = options.required(given, "workdir", "the folder of a finished run")
     runtime.configure({}, members=1)
 
     from rsajax.runs.run import load
 
-    run = load(workdir.path, model=given.get("model"))
+    run = load(path, model=given.get("model"))
     role = given.get("role", "both")
     Game(run, literal=given.get("literal", False)).play(
-        deck,
+        _deck(run, given),
         roles=ROLES if role == "both" else (role,),
         count=given.get("rounds", 10),
         seed=given.get("seed", secrets.randbelow(10_000)),
     )
 
 
-def _own_rounds(source: str | None) -> Rounds:
-    """Colors like those that the run learned from, if its data is still to be had."""
-    if source:
-        with contextlib.suppress(UserError):
-            return corpora.load(source).dev
-    print("The run's own data is not at hand, so the colors are the demo's; --data names others.")
-    return corpora.load("demo").dev
+def _deck(run: "Run", given: options.Given) -> "Rounds":
+    """The rounds whose referents are like those that the run was trained on."""
+    from rsajax.data import corpora
+    from rsajax.runs import evaluation
+
+    if "data" in given:
+        rounds = corpora.read_for(run.kind, given["data"], **options.of_data(given))
+    elif corpus := evaluation.own_corpus(run):
+        rounds = corpus.dev
+    else:
+        print("The run's own data is not at hand, so the demo stands in; --data names other data.")
+        rounds = corpora.load("demo").dev
+    rounds = rounds.compact().seen_by(run.kind)
+    if (strange := run.experience.is_strange(rounds)).all():
+        raise UserError(
+            f"Every round has a {run.kind.noun} far outside what the run was trained on; "
+            "give other --data."
+        )
+    return rounds[~strange]
 
 
 class Deal(NamedTuple):
-    colors: list[str]
+    context: list[Any]
     target: int
 
+    @property
+    def cells(self) -> list[Parsed]:
+        return [Parsed(referent) for referent in self.context]
 
-def deal(deck: Rounds, seed: int) -> Iterator[Deal]:
-    """The deck's rounds without end, in a random order and with their colors shuffled."""
+
+def deal(deck: "Rounds", seed: int) -> Iterator[Deal]:
+    """The deck's rounds without end, in a random order and with their referents shuffled."""
     random = np.random.default_rng(seed)
     for index in itertools.cycle(random.permutation(len(deck))):
-        order = random.permutation(deck.present[index].sum())
-        yield Deal([css.to_hex(rgb) for rgb in deck.colors[index, order]], int(order.argmin()))
+        (context,) = deck[index : index + 1].contexts
+        order = random.permutation(len(context))
+        yield Deal([context[place] for place in order], int(order.argmin()))
 
 
 def _console() -> Console:
@@ -101,7 +117,7 @@ class Game:
     literal: bool = False
     out: Console = dataclasses.field(default_factory=_console)
 
-    def play(self, deck: Rounds, *, roles: Sequence[str], count: int, seed: int) -> None:
+    def play(self, deck: "Rounds", *, roles: Sequence[str], count: int, seed: int) -> None:
         """Plays `count` rounds, or until the person leaves. They take the roles in turn."""
         with contextlib.suppress(ImportError):
             importlib.import_module("readline")  # gives `input` its editing keys
@@ -120,47 +136,50 @@ class Game:
             pass
         finally:
             self.out.print(f"\nFinal score: {sum(wins)} of {len(wins)}.", style="bold")
-            self.out.print(f"--seed={seed} deals these colors again.")
+            self.out.print(f"--seed={seed} deals these rounds again.")
 
     def _listen(self, dealt: Deal) -> tuple[bool, str]:
-        numbers = [str(place + 1) for place in range(len(dealt.colors))]
+        numbers = [str(place + 1) for place in range(len(dealt.context))]
 
         def place_of(answer: str) -> int:
             if answer not in numbers:
                 raise UserError(f"Type a number from 1 to {len(numbers)}, or q to quit.")
             return numbers.index(answer)
 
-        said = self.run.speak(*dealt, agent="s0" if self.literal else "s1")
-        self._draw(dealt.colors)
-        self.out.print(Text.assemble("The model says: ", (_printable(said), "bold")))
-        pick = self._ask("Which color? ", place_of)
-        return pick == dealt.target, f"It meant color {dealt.target + 1}."
+        said = self.run.speak(dealt.cells, dealt.target, agent="s0" if self.literal else "s1")
+        self._draw(dealt.context)
+        self.out.print(Text.assemble("The model says: ", (printable(said), "bold")))
+        pick = self._ask(f"Which {self.run.kind.noun}? ", place_of)
+        return pick == dealt.target, f"It meant {self.run.kind.noun} {dealt.target + 1}."
 
     def _speak(self, dealt: Deal) -> tuple[bool, str]:
         def hear(answer: str) -> np.ndarray:
             if not tokenize(answer):
                 raise UserError("Type a few words, or q to quit.")
-            return self.run.listen(answer, dealt.colors, agent="l0" if self.literal else None)
+            return self.run.listen(answer, dealt.cells, agent="l0" if self.literal else None)
 
-        self._draw(dealt.colors, target=dealt.target)
-        beliefs = self._ask(f"Describe color {dealt.target + 1}: ", hear)
+        self._draw(dealt.context, target=dealt.target)
+        beliefs = self._ask(f"Describe {self.run.kind.noun} {dealt.target + 1}: ", hear)
         pick = int(beliefs.argmax())
         shares = ", ".join(f"{belief:.0%}" for belief in beliefs)
-        return pick == dealt.target, f"The model picks color {pick + 1} ({shares})."
+        return pick == dealt.target, f"The model picks {self.run.kind.noun} {pick + 1} ({shares})."
 
-    def _draw(self, colors: Sequence[str], *, target: int | None = None) -> None:
-        def swatch(place: int, color: str) -> Text:
+    def _draw(self, context: Sequence[Any], *, target: int | None = None) -> None:
+        def card(place: int, referent: Any) -> Text:
+            picture, caption = self.run.kind.picture(referent), self.run.kind.caption(referent)
+            lines = [] if picture is None else _painted(picture)
+            width = len(lines[0]) if lines else _PICTURE_SIDE
+            lines += map(Text, textwrap.wrap(printable(caption), width))
             label = f"{place + 1} (target)" if place == target else str(place + 1)
-            lines = [(" " * _SWATCH_WIDTH, f"on {color}"), "\n"] * _SWATCH_HEIGHT
-            return Text.assemble(*lines, label.center(_SWATCH_WIDTH))  # type: ignore[arg-type]
+            return Text("\n").join([*lines, Text(label.center(width))])
 
-        self.out.print(Columns(itertools.starmap(swatch, enumerate(colors)), padding=(0, 2)))
+        self.out.print(Columns(itertools.starmap(card, enumerate(context)), padding=(1, 2)))
 
     def _ask(self, prompt: str, interpret: Callable[[str], T]) -> T:
         """Asks until an answer makes sense. Quitting is the same as the end of input."""
         while True:
             try:
-                answer = _printable(input(prompt)).strip()
+                answer = printable(input(prompt).strip())
                 if answer.lower() in ("q", "quit"):
                     raise EOFError
                 return interpret(answer)
@@ -170,6 +189,12 @@ class Game:
                 self.out.print(str(error))
 
 
-def _printable(text: str) -> str:
-    """The text without control characters, which a terminal would obey, or undecodable bytes."""
-    return "".join(" " if unicodedata.category(each) in ("Cc", "Cs") else each for each in text)
+def _painted(picture: np.ndarray) -> list[Text]:
+    """A character shows two pixels, one above the other."""
+    if picture.size == 3:
+        return [Text(" " * _SWATCH_WIDTH, f"on {css.to_hex(picture.ravel())}")] * _SWATCH_HEIGHT
+    pixels = [[*map(css.to_hex, row)] for row in resampled(picture, _PICTURE_SIDE)]
+    return [
+        Text.assemble(*(("▀", f"{top} on {bottom}") for top, bottom in zip(*pair, strict=True)))
+        for pair in zip(pixels[::2], [*pixels[1::2], pixels[-1]], strict=False)
+    ]

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 FLAGS = {
     "paper": Setting(str, "Which; cheung_emerson by default.", papers.PAPERS),
     "quick": Setting(bool, "Make every table and figure from brief training, on the demo data."),
-    "data": options.DATA,
+    "models": Setting(list, "More presets, such as your own, to set beside the paper's."),
     "workdir": options.WORKDIR,
     "findings": Setting(str, "Train nothing: write the report of this findings.json, beside it."),
 }
@@ -30,12 +30,7 @@ _SETTINGS = {name: config.SETTINGS[name] for name in papers.SETTINGS}
 
 
 def main(arguments: Sequence[str]) -> None:
-    groups = {
-        "The experiment": FLAGS,
-        "Settings (the paper's models set their defaults)": _SETTINGS,
-        "The machine": runtime.FLAGS,
-    }
-    given = options.parse(arguments, __doc__, groups)
+    given = options.parse(arguments, __doc__, _groups)
     from rsajax.data.files import absolute
 
     if "findings" in given:
@@ -46,42 +41,51 @@ def main(arguments: Sequence[str]) -> None:
         _write_report(findings)
 
 
+def _groups() -> options.Groups:
+    return {
+        "The experiment": FLAGS,
+        "The data": options.data(),
+        "Settings (the paper's models set their defaults)": _SETTINGS,
+        "The machine": runtime.FLAGS,
+    }
+
+
 def _measure(given: dict[str, Any]) -> "epath.Path | None":
     """Finishes the experiment. The leader returns the path of its findings."""
-    from rsajax.data import corpora
-    from rsajax.data.files import write_json
-    from rsajax.runs import job
+    from rsajax.data import files
+    from rsajax.papers import record
+    from rsajax.runs import job, provenance, suitability
+    from rsajax.training import checkpoints, devices
 
     name, quick = given.get("paper", papers.PAPERS[0]), given.get("quick", False)
-    data = given.get("data", "demo" if quick else "monroe")
-    corpus, paper, command = corpora.load(data), papers.load(name), _command(given)
+    paper, command, also = papers.load(name), _command(given), given.get("models", [])
     settings = {key: value for key, value in given.items() if key in _SETTINGS}
-    models = paper.models(quick=quick, **settings)
+    models = paper.models(quick=quick, also=also, **settings)
     seeds = max(model.seeds for model in models.values())
     # A quick run is mostly compilation, which each device would repeat.
     runtime.configure(given, members=1 if quick else seeds)
 
-    changes = {"quick": True} | settings if quick else settings
-    path = given.get("workdir") or job.default_workdir(name, data, corpus, changes)
-    experiment = {
-        "command": "reproduce",
-        "paper": name,
-        "quick": quick,
-        "seeds": seeds,
-        "models": {key: model.essentials() for key, model in models.items()},
-    }
+    data = given.get("data", "demo" if quick else job.USUAL_CORPUS)
+    corpus = job.open_corpus(given.get("workdir"), data, **options.of_data(given))
     networks = [network for model in models.values() for network in model.networks]
-    with job.start(path, data, corpus, experiment, networks) as started:
-        from rsajax.papers import record
-        from rsajax.training import devices
-
-        findings = started.workdir.path / "findings.json"
-        if not findings.exists():
+    changes = {"quick": True} | settings if quick else settings
+    changes |= {model: models[model].fingerprint for model in also}
+    path = given.get("workdir") or job.default_workdir(name, corpus, changes, networks)
+    experiment = {"command": "reproduce", "paper": name, "quick": quick, "seeds": seeds}
+    experiment["models"] = {key: model.to_json() for key, model in models.items()}
+    for network in networks:
+        suitability.check_memory(network, corpus)
+    with job.start(path, corpus, experiment, networks) as started:
+        workdir, findings = started.workdir, started.workdir.path / "findings.json"
+        is_finished = provenance.is_current(workdir, findings, paper.basis(started, models))
+        checkpoints.await_other_processes()
+        if not is_finished:
             with record.sitting(started):
                 measured = paper.measure(started, models, quick=quick)
             if devices.is_leader():
+                provenance.renew(workdir, findings, paper.basis(started, models))
                 run = record.of_run(started, command=command, quick=quick)
-                write_json(findings, {"paper": name, "run": run, **measured})
+                files.write_json(findings, {"paper": name, "run": run, **measured})
         return findings if devices.is_leader() else None
 
 
@@ -91,14 +95,14 @@ def _command(given: Mapping[str, Any]) -> str:
     def flag(name: str, value: Any) -> str:
         if isinstance(value, bool):
             return f"--{name}" if value else f"--no{name}"
-        return f"--{name}={value}"
+        return f"--{name}={','.join(value) if isinstance(value, list) else value}"
 
     names = (name for name in given if name != "workdir" and name not in runtime.FLAGS)
     return shlex.join(["rsajax", "reproduce", *(flag(name, given[name]) for name in names)])
 
 
 def _write_report(path: "epath.Path") -> None:
-    from rsajax.data.files import read_json, write_bytes
+    from rsajax.data.files import is_file, read_json, write_bytes
 
     remedy = "give the findings.json of a finished run, or delete it and repeat that run's command"
     findings = read_json(path, remedy=remedy)
@@ -106,6 +110,13 @@ def _write_report(path: "epath.Path") -> None:
         raise UserError(f"{path} holds no findings; {remedy}.")
     from rsajax.analysis import report
 
-    for name, content in report.render(papers.load(findings["paper"]).describe(findings)).items():
+    contents = report.render(papers.load(findings["paper"]).describe(findings))
+    # Outside a workdir, only an earlier report may be replaced.
+    if not (is_file(path.parent / "experiment.json") or report.is_in(path.parent)):
+        for name in (name for name in contents if is_file(path.parent / name)):
+            raise UserError(
+                f"{path.parent / name} would be lost; move {path.name} to a new folder."
+            )
+    for name, content in contents.items():
         write_bytes(path.parent / name, content)
     print(f"The report is {path.parent / 'report.html'}, beside report.md, tables/ and figures/.")

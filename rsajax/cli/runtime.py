@@ -30,6 +30,7 @@ _GPU_FLAGS = (
 )
 # With a member on every core, splitting an operation among threads is pure overhead.
 _BUSY_CORES_FLAG = "--xla_disable_hlo_passes=cpu-parallel-task-assigner"
+_is_configured = False
 
 
 def set_up_jax(*, seeds: int = 10) -> None:
@@ -43,7 +44,11 @@ def set_up_jax(*, seeds: int = 10) -> None:
 
 def configure(given: dict[str, Any], *, members: int) -> None:
     """Sets JAX up for `members` independent pieces of work, and takes `FLAGS` out of `given`."""
+    global _is_configured
     flags = {name: given.pop(name) for name in FLAGS if name in given}
+    if _is_configured:  # as it is before plugins are imported
+        return
+    _is_configured = True
     _set_up(members, flags.get("cpu_devices", 0))
     if flags.get("timings"):
         logging.getLogger("rsajax.timing").setLevel(logging.DEBUG)

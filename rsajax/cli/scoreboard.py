@@ -8,10 +8,15 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from rsajax.analysis import published, summary
+from rsajax import papers
+from rsajax.analysis import summary
 from rsajax.config import Config, strategy
+from rsajax.errors import printable
+from rsajax.papers import published
+from rsajax.runs.run import Run
 
 _NAMES = {"l0": "L0", "l1": "L1", "l2": "L2", "blend": "Blend", "game": "Game", "joint": "Joint"}
+_MOST_ROWS = 60
 
 
 def console() -> Console:
@@ -22,8 +27,9 @@ def console() -> Console:
     return plain
 
 
-def show_run(config: Config, results: Mapping[str, Any], *, standard_corpus: bool) -> None:
-    split = config.splits[-1]
+def show_run(run: Run) -> None:
+    config, results, split = run.config, run.results, run.config.splits[-1]
+    standard_corpus = papers.is_standard(run.workdir.manifest)
     title = f"{config.model} on the {split} split"
     if results["simulated"]:
         title += " of SIMULATED games, which say nothing about people"
@@ -34,13 +40,18 @@ def show_run(config: Config, results: Mapping[str, Any], *, standard_corpus: boo
             for name, share in {"": people["accuracy"], **people["by_condition"]}.items()
         }
     show(title, results[split], others)
+    if run.default_agent != (final := summary.final(config)):
+        print(f"Dev does not show {_NAMES[final]} to be as accurate as L0, so `listen` uses L0.")
 
 
 def show(title: str, agents: Mapping[str, Any], others: Mapping[str, Mapping[str, str]]) -> None:
     """Prints the agents' figures over rows of `others`, whose cells go by condition ("" is all)."""
     final = "blend" if "blend" in agents else "l2"
-    conditions = list(agents[final]["by_condition"])[: summary.MOST_CONDITIONS]
-    table = Table("", "all", *conditions, "perplexity", box=box.SIMPLE_HEAD, pad_edge=False)
+    every = list(agents[final]["by_condition"])
+    conditions = every if len(every) <= summary.MOST_CONDITIONS else []
+    table = Table(
+        "", "all", *map(printable, conditions), "perplexity", box=box.SIMPLE_HEAD, pad_edge=False
+    )
     for agent, figures in agents.items():
         cells = [figures["accuracy"], *(figures["by_condition"][name] for name in conditions)]
         perplexity, _ = summary.mean_and_error(figures["perplexity"])
@@ -51,12 +62,33 @@ def show(title: str, agents: Mapping[str, Any], others: Mapping[str, Mapping[str
     spread = f", mean ± standard error of {dyads} dyads" if dyads > 1 else ""
     out = console()
     out.print(f"\n{title}. Accuracy in percent{spread}.", table)
+    if every != conditions:
+        _show_conditions(out, every, agents, others)
     if interval := agents[final]["interval_by_games"]:
         low, high = interval
         out.print(f"{_NAMES[final]}'s 95% interval, resampling games: {low:.2%} to {high:.2%}.")
     if "game" in agents:
         out.print("Game is L0 with a memory of each game's earlier rounds.")
     out.print("Joint is the model's own speaker, heard by its L0.")
+
+
+def _show_conditions(
+    out: Console,
+    conditions: list[str],
+    agents: Mapping[str, Any],
+    others: Mapping[str, Mapping[str, str]],
+) -> None:
+    """Too many for columns, so each has a row."""
+    others = {name: row for name, row in others.items() if row.keys() - {""}}
+    table = Table(
+        "condition", *map(_NAMES.get, agents), *others, box=box.SIMPLE_HEAD, pad_edge=False
+    )
+    for name in conditions[:_MOST_ROWS]:
+        cells = (_percent(figures["by_condition"][name]) for figures in agents.values())
+        table.add_row(printable(name), *cells, *(row.get(name, "") for row in others.values()))
+    out.print(table)
+    if (more := len(conditions) - _MOST_ROWS) > 0:
+        out.print(f"{more:,} more conditions are not shown; the JSON of the results has them all.")
 
 
 def _published_rows(config: Config) -> dict[str, dict[str, str]]:

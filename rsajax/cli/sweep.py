@@ -31,8 +31,6 @@ _PAPERS_GRID: dict[str, list[Any]] = {
 _MAX_NETWORKS = 100_000
 _ROWS_SHOWN = 20
 FLAGS = {
-    "model": options.MODEL,
-    "data": options.DATA,
     "workdir": options.WORKDIR,
     "network": Setting(str, "Which to tune; listener by default.", ("listener", "speaker")),
     **{f"{axis}s": Setting(list, f"The values of {axis} to try.") for axis in _AXES},
@@ -40,8 +38,7 @@ FLAGS = {
 
 
 def main(arguments: Sequence[str]) -> None:
-    groups = {"The sweep": FLAGS, **options.model_settings(), "The machine": runtime.FLAGS}
-    given = options.parse(arguments, __doc__, groups)
+    given = options.parse(arguments, __doc__, _groups)
     model, network = given.get("model", "base_clamped"), given.get("network", "listener")
     settings = {"seeds": 1} | {k: v for k, v in given.items() if k in config.SETTINGS}
     wanted = config.configure(model, **settings)
@@ -53,29 +50,35 @@ def main(arguments: Sequence[str]) -> None:
     configs = list(dict.fromkeys(base.replace(**point) for point in points))
     runtime.configure(given, members=len(configs) * wanted.seeds)
 
-    from rsajax.data import corpora
-    from rsajax.runs import job, suitability
+    from rsajax.runs import job, suitability, sweep
+    from rsajax.training import devices
 
-    data = given.get("data", "monroe")
-    corpus = corpora.load(data)
+    data = given.get("data", job.USUAL_CORPUS)
+    corpus = job.open_corpus(given.get("workdir"), data, **options.of_data(given))
     suitability.check(base, corpus)
-    changes = {k: v for k, v in given.items() if k not in ("model", "data", "network")}
+    changes = {k: v for k, v in given.items() if k not in ("model", "data", "referents", "network")}
     path = given.get("workdir") or job.default_workdir(
-        f"sweep-{model}-{network}", data, corpus, changes
+        f"sweep-{model}-{network}", corpus, changes, [base]
     )
     experiment = {
         "command": "sweep",
         "grid": grid,
         "seeds": wanted.seeds,
-        network: base.essentials(),
+        network: base.to_json(),
     }
-    with job.start(path, data, corpus, experiment, [base]) as started:
-        from rsajax.runs import sweep
-        from rsajax.training import devices
-
+    with job.start(path, corpus, experiment, configs) as started:
         ranked = sweep.run(started, configs, list(grid), wanted.seeds)
         if devices.is_leader():
             _report(ranked, started.workdir.path)
+
+
+def _groups() -> options.Groups:
+    return {
+        "The sweep": options.model() | FLAGS,
+        "The data": options.data(),
+        **options.model_settings(),
+        "The machine": runtime.FLAGS,
+    }
 
 
 def _grid(given: dict[str, Any], network: str) -> dict[str, list[Any]]:

@@ -1,4 +1,4 @@
-"""Trains listener-speaker dyads on a corpus of color games, and scores them.
+"""Trains listener-speaker dyads on a corpus of reference games, and scores them.
 
 Examples:
   rsajax train --model=base_clamped
@@ -14,28 +14,30 @@ from rsajax.cli import options, runtime
 
 
 def main(arguments: Sequence[str]) -> None:
-    groups = {
-        "The experiment": {
-            "model": options.MODEL,
-            "data": options.DATA,
-            "workdir": options.WORKDIR,
-        },
-        **options.model_settings(),
-        "The machine": runtime.FLAGS,
-    }
-    given = options.parse(arguments, __doc__, groups)
+    given = options.parse(arguments, __doc__, _groups)
     settings = {name: value for name, value in given.items() if name in config.SETTINGS}
     wanted = config.configure(given.setdefault("model", "base_clamped"), **settings)
     runtime.configure(given, members=wanted.seeds * wanted.copies)
 
-    from rsajax.runs import main_job
-
-    run = main_job.train(**given)
-
     from rsajax.cli import scoreboard
+    from rsajax.runs import training
     from rsajax.training import devices
 
+    if given.pop("tensorboard", False):
+        from rsajax.runs import tensorboard
+
+        given["on_epoch"] = tensorboard.log
+    run = training.train(**given)
     if devices.is_leader():
-        standard = given.get("data", "monroe") == "monroe"
-        scoreboard.show_run(run.config, run.results, standard_corpus=standard)
+        scoreboard.show_run(run)
         print(f"The run is in {run.folder}")
+
+
+def _groups() -> options.Groups:
+    watching = config.Setting(bool, "Log each epoch for `tensorboard --logdir=WORKDIR`.")
+    return {
+        "The experiment": {**options.model(), "workdir": options.WORKDIR, "tensorboard": watching},
+        "The data": options.data(),
+        **options.model_settings(),
+        "The machine": runtime.FLAGS,
+    }

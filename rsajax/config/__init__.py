@@ -1,7 +1,7 @@
-"""Settings as frozen dataclasses, and the named presets. Imports nothing heavy."""
+"""Settings as frozen dataclasses, the registry of parts and the presets. Imports nothing heavy."""
 
-from rsajax.config import built_in  # noqa: F401
-from rsajax.config.presets import (
+from rsajax.config import built_in, presets  # noqa: F401  (they register what comes with rsajax)
+from rsajax.config.adjusting import (
     FLUENT_SPEAKER,
     MODELS,
     SETTINGS,
@@ -9,13 +9,7 @@ from rsajax.config.presets import (
     configure,
     strategy,
 )
-from rsajax.config.schema import (
-    Config,
-    ListenerConfig,
-    NetworkConfig,
-    SpeakerConfig,
-    Training,
-)
+from rsajax.config.schema import Config, ListenerConfig, NetworkConfig, SpeakerConfig, Training
 from rsajax.config.setting import Setting
 
 __all__ = [

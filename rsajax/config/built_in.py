@@ -3,6 +3,30 @@
 from rsajax.config.registry import register
 from rsajax.config.setting import setting
 
+_CORRELATION = setting(
+    "independent", "How truth values go together.", "independent", "max", "similarity"
+)
+register("semantics", "fuzzy")("rsajax.networks.semantics:fuzzy")
+register("semantics", "clamped")("rsajax.networks.semantics:Clamped")
+register("semantics", "pure", correlation=_CORRELATION)("rsajax.networks.semantics:Pure")
+register("semantics", "applied", correlation=_CORRELATION)("rsajax.networks.semantics:Applied")
+
+register(
+    "encoder",
+    "lstm",
+    embedding_start=setting(0.1, "The spread of the first word embeddings.", within=(0.001, 100)),
+    ngrams=setting(False, "Add character 3- and 4-grams to the word embeddings."),
+)("rsajax.networks.lstm.encoder:RecurrentReader")
+register(
+    "encoder",
+    "bert",
+    pretrained=setting("sentence-transformers/all-MiniLM-L6-v2", "The encoder's name or folder."),
+)("rsajax.networks.bert:BertReader")
+
+_SIGMA = setting(1.0, "How far below zero scores start: Σ is this times I.", within=(0, 100))
+register("head", "auto", sigma_start=_SIGMA)("rsajax.networks.heads:suited")
+register("head", "quadratic", sigma_start=_SIGMA)("rsajax.networks.heads:Quadratic")
+
 register("referents", "colors")("rsajax.referents.colors:Colors")
 register("referents", "names")("rsajax.referents.names:Names")
 

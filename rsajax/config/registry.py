@@ -15,6 +15,7 @@ from rsajax.config.setting import Setting, Value, setting
 from rsajax.errors import UserError
 
 ROLES = ("semantics", "encoder", "head", "referents", "corpus", "model")
+HINT = ", or import the module that registers it (a command takes --plugins=MODULE)"
 
 Source = Callable[..., Any] | str
 T = TypeVar("T", bound=Source)
@@ -33,7 +34,7 @@ class Part:
 
     @property
     def is_built_in(self) -> bool:
-        module = self.source if isinstance(self.source, str) else self.source.__module__
+        module = getattr(self.source, "__module__", str(self.source))
         return module.startswith("rsajax.")
 
     def values(self, given: Mapping[str, object], *, prefix: str = "") -> dict[str, Value]:
@@ -84,6 +85,8 @@ def register(role: str, name: str, /, **settings: Setting) -> Callable[[T], T]:
         raise UserError(f"A part cannot be named {name!r}; use letters, digits, _ and -.")
 
     def add(source: T) -> T:
+        if not (callable(source) or isinstance(source, str)):
+            raise UserError(f"Register the {role} {name!r} as a function or a class that makes it.")
         # A user's own part may be replaced, as when a notebook's cell is run again.
         if name in _parts[role] and _parts[role][name].is_built_in:
             raise UserError(f"The {role} {name!r} comes with rsajax; choose another name.")
@@ -97,14 +100,29 @@ def register(role: str, name: str, /, **settings: Setting) -> Callable[[T], T]:
 def lookup(role: str, name: object) -> Part:
     if not isinstance(name, str) or name not in _parts[role]:
         raise UserError(
-            f"No {role} named {name!r} is registered; choose from {', '.join(_parts[role])}, or "
-            "import the module that registers it (a command takes --plugins=MODULE)."
+            f"No {role} named {name!r} is registered; choose from {', '.join(_parts[role])}{HINT}."
         )
     return _parts[role][name]
 
 
 def parts(role: str) -> Mapping[str, Part]:
     return _parts[role]
+
+
+def settings(*roles: str, prefix: str = "") -> dict[str, Setting]:
+    """The settings of all the parts in these roles. Each one's help says whose it is."""
+    owners: dict[str, list[Part]] = {}
+    for part in (part for role in roles for part in _parts[role].values()):
+        for name in part.settings:
+            owners.setdefault(name, []).append(part)
+    found = {}
+    for name, sharing in owners.items():
+        first, *others = (part.settings[name] for part in sharing)
+        if any(other != first for other in others):  # the part that is chosen will check the value
+            first = Setting(first.kind, first.help)
+        whose = ", ".join(part.name for part in sharing)
+        found[prefix + name] = dataclasses.replace(first, help=f"({whose}) {first.help}")
+    return found
 
 
 def _defaults(code: Callable[..., Any]) -> dict[str, Setting]:

@@ -1,110 +1,158 @@
-"""The settings of an experiment, each with its meaning and its allowed values.
-
-A workdir files each network under a fingerprint of the fields that differ from their defaults, so
-that a new field leaves old runs readable. Defaults here never change; presets carry the tuning.
-"""
+"""The settings of an experiment. A workdir stores them whole, so any default may change."""
 
 import dataclasses
 import hashlib
 import json
-from typing import Any, Self
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
 
-from rsajax.config.setting import Setting
+from rsajax.config import registry
+from rsajax.config.setting import Setting, Value, setting
+from rsajax.errors import UserError
 
 
-def _setting(default: Any, help: str, *choices: str, within: Any = None) -> Any:
-    setting = Setting(type(default), help, choices, within)
-    return dataclasses.field(default=default, metadata={"setting": setting})
+def _field(default: Value, help: str, *choices: str, within: Any = None) -> Any:
+    metadata = {"setting": setting(default, help, *choices, within=within)}
+    return dataclasses.field(default=default, metadata=metadata)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class _Settings:
     def __post_init__(self) -> None:
-        for name, setting in self.settings().items():
-            object.__setattr__(self, name, setting.check(name, getattr(self, name)))
+        for name, each in _fields(type(self)).items():
+            object.__setattr__(self, name, each.check(name, getattr(self, name)))
 
     @classmethod
     def settings(cls) -> dict[str, Setting]:
-        return {f.name: f.metadata["setting"] for f in dataclasses.fields(cls) if f.metadata}
+        return _fields(cls)
 
-    def essentials(self) -> dict[str, Any]:
-        """The fields that differ from their defaults, as JSON. This is what identifies settings."""
-        fields = {f.name: f.default for f in dataclasses.fields(self)}
-        changed = {name: value for name, value in vars(self).items() if value != fields[name]}
-        return json.loads(json.dumps(changed, default=_Settings.essentials))
+    def to_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _fields(type(self))}
 
     @property
     def fingerprint(self) -> str:
-        text = json.dumps(self.essentials(), sort_keys=True)
-        return hashlib.sha256(text.encode()).hexdigest()[:12]
+        return fingerprint(self.to_json())
 
     def replace(self, **changes: Any) -> Self:
         return dataclasses.replace(self, **changes)
+
+
+def _fields(cls: type[_Settings]) -> dict[str, Setting]:
+    return {f.name: f.metadata["setting"] for f in dataclasses.fields(cls) if f.metadata}
+
+
+def fingerprint(content: Mapping[str, object]) -> str:
+    """A short name for settings."""
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Training(_Settings):
     """How any network is trained."""
 
-    epochs: int = _setting(10, "Passes over the data; the best on dev is kept.", within=(1, 10000))
-    optimizer: str = _setting(
+    epochs: int = _field(10, "Passes over the data; the best on dev is kept.", within=(1, 10000))
+    optimizer: str = _field(
         "adam", "The update rule.", "adam", "adamw", "nadam", "adadelta", "adagrad"
     )
-    learning_rate: float = _setting(1e-3, "The optimizer's step size.", within=(0, 1000))
-    schedule: str = _setting(
+    learning_rate: float = _field(1e-3, "The optimizer's step size.", within=(0, 1000))
+    schedule: str = _field(
         "constant", "A fixed rate, or a short rise and a linear fall.", "constant", "linear"
     )
-    weight_decay: float = _setting(0.01, "Used by adamw alone.", within=(0, 100))
-    dropout: float = _setting(0.0, "The share of units dropped.", within=(0, 0.99))
-    averaging: float = _setting(
+    weight_decay: float = _field(0.01, "Used by adamw alone.", within=(0, 100))
+    dropout: float = _field(0.0, "The share of units dropped.", within=(0, 0.99))
+    averaging: float = _field(
         0.0, "Decay of a running mean of the weights; 0 is none.", within=(0, 0.99999)
     )
-    batch_size: int = _setting(128, "Rounds a step; fewer in a small corpus.", within=(1, 8192))
+    batch_size: int = _field(128, "Rounds a step; fewer in a small corpus.", within=(1, 8192))
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class NetworkConfig(Training):
     """What a listener and a speaker have in common."""
 
-    width: int = _setting(100, "Size of the embeddings and the LSTM.", within=(1, 2048))
-    features: str = _setting("fourier", "How a color is given.", "fourier", "rgb", "lab")
-    memory: str = _setting(
+    width: int = _field(100, "Size of the embeddings and the states.", within=(1, 2048))
+    features: str = _field("fourier", "How a color is given.", "fourier", "rgb", "lab")
+    memory: str = _field(
         "none",
         "Replace the features by a memory of the color survey, or remember each game's rounds.",
         *("none", "survey", "game"),
     )
-    share: float = _setting(1.0, "The share of the training rounds to use.", within=(1e-6, 1))
-    glove: str = _setting("", "A file of GloVe vectors to start the embeddings from.")
+    share: float = _field(1.0, "The share of the training rounds to use.", within=(1e-6, 1))
+    glove: str = _field("", "A file of GloVe vectors to start the embeddings from.")
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
+@dataclasses.dataclass(frozen=True, kw_only=True, init=False)
 class ListenerConfig(NetworkConfig):
-    semantics: str = _setting(
-        "fuzzy", "How scores become a choice.", "fuzzy", "clamped", "pure", "applied"
-    )
-    correlation: str = _setting(
-        "independent", "Of truth values, if pure or applied.", "independent", "max", "similarity"
-    )
-    sigma_start: float = _setting(1.0, "Σ starts at this times the identity.", within=(0, 100))
-    embedding_start: float = _setting(
-        0.1, "The standard deviation of the first word embeddings.", within=(0.001, 100)
-    )
-    labels: str = _setting(
+    """Its encoder, head and semantics are registered parts, whose own settings it takes too.
+
+    >>> ListenerConfig(semantics="applied", correlation="max").correlation
+    'max'
+    """
+
+    ROLES: ClassVar = ("encoder", "head", "semantics")
+
+    encoder: str = _field("lstm", "What reads the utterance.")
+    head: str = _field("auto", "What scores each referent.")
+    semantics: str = _field("fuzzy", "How scores become a choice.")
+    labels: str = _field(
         "target", "Learn the target, the click, or where they agree.", "target", "choice", "agreed"
     )
-    ngrams: bool = _setting(False, "Add character 3- and 4-grams to the word embeddings.")
-    comparison: bool = _setting(False, "Let each color's score depend on the other colors.")
-    recombination: float = _setting(0.0, "Weight of new distractors in training.", within=(0, 10))
-    recursion: float = _setting(
+    comparison: bool = _field(False, "Let each referent's score depend on the others.")
+    recombination: float = _field(0.0, "Weight of new distractors in training.", within=(0, 10))
+    recursion: float = _field(
         0.0, "Train through RSA with this alpha; 0 trains L0 alone.", within=(0, 100)
     )
-    pretrained: str = _setting("", "A BERT encoder's name or folder, in place of the LSTM.")
+    options: tuple[tuple[str, Value], ...] = ()  # all the settings of its parts
+
+    def __init__(self, *, options: tuple[tuple[str, Value], ...] = (), **given: Any) -> None:
+        fields = _fields(type(self))
+        for name, each in fields.items():
+            object.__setattr__(self, name, given.pop(name, each.default))
+        self.__post_init__()
+        given, values = dict(options) | given, {}
+        for part in self.parts.values():
+            own = {name: given[name] for name in part.settings if name in given}
+            values |= {k: v for k, v in part.values(own).items() if k not in fields}
+        for name in given.keys() - values.keys() - dict(options).keys():
+            raise UserError(self._lacks(name))
+        object.__setattr__(self, "options", tuple(sorted(values.items())))
+
+    def __getattr__(self, name: str) -> Any:
+        options = dict(vars(self).get("options", ()))
+        if name not in options:
+            raise AttributeError(f"Neither a listener nor any of its parts has {name!r}.")
+        return options[name]
+
+    @property
+    def parts(self) -> dict[str, registry.Part]:
+        return {role: registry.lookup(role, getattr(self, role)) for role in self.ROLES}
+
+    @classmethod
+    def settings(cls) -> dict[str, Setting]:
+        """Its own, and those of every part that it could have."""
+        found = _fields(cls)
+        for role in cls.ROLES:
+            choices = tuple(registry.parts(role))
+            found[role] = dataclasses.replace(found[role], choices=choices, otherwise=registry.HINT)
+        return found | {k: v for k, v in registry.settings(*cls.ROLES).items() if k not in found}
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | dict(self.options)
+
+    def _lacks(self, name: str) -> str:
+        for role in self.ROLES:
+            if owners := [p.name for p in registry.parts(role).values() if name in p.settings]:
+                return (
+                    f"The {role} {getattr(self, role)!r} has no setting {name}; leave it out, or "
+                    f"give listener_{role}={' or '.join(owners)}."
+                )
+        return f"A listener has no setting {name!r}; see rsajax train --help."
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class SpeakerConfig(NetworkConfig):
-    color_encoder: str = _setting(
-        "set", "Sum the distractors, or read the colors with an LSTM.", "set", "lstm"
+    color_encoder: str = _field(
+        "set", "Sum the distractors, or read the referents with an LSTM.", "set", "lstm"
     )
 
 
@@ -112,16 +160,23 @@ class SpeakerConfig(NetworkConfig):
 class Config(_Settings):
     """An experiment. Each seed is a dyad: `copies` of each listener, and of the speaker."""
 
-    model: str
+    model: str = "custom"
     listeners: tuple[ListenerConfig, ...]
     speaker: SpeakerConfig
-    seeds: int = _setting(10, "How many dyads to train.", within=(1, 10000))
-    test: bool = _setting(True, "Score the test split too; --notest gives dev figures only.")
-    beam_size: int = _setting(15, "Alternatives a color, for L2.", within=(1, 200))
-    alpha: float = _setting(1.0, "The rationality of S1.", within=(0, 1000))
-    copies: int = _setting(1, "Networks of each kind in a dyad's ensemble.", within=(1, 100))
-    blend: bool = _setting(False, "Also blend L0, L1 and L2, with weights fitted on dev.")
-    answer: str = _setting("target", "What counts as right.", "target", "choice")
+    seeds: int = _field(10, "How many dyads to train.", within=(1, 10000))
+    test: bool = _field(True, "Score the test split too; --notest gives dev figures only.")
+    beam_size: int = _field(15, "Alternatives a referent, for L2.", within=(1, 200))
+    alpha: float = _field(1.0, "The rationality of S1.", within=(0, 1000))
+    copies: int = _field(1, "Networks of each kind in a dyad's ensemble.", within=(1, 100))
+    blend: bool = _field(False, "Also blend L0, L1 and L2, with weights fitted on dev.")
+    answer: str = _field("target", "What counts as right.", "target", "choice")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        listed = isinstance(self.listeners, list | tuple) and self.listeners
+        if not (listed and all(isinstance(each, ListenerConfig) for each in self.listeners)):
+            raise UserError("A Config's listeners are a list of one or more ListenerConfigs.")
+        object.__setattr__(self, "listeners", tuple(self.listeners))
 
     @property
     def splits(self) -> tuple[str, ...]:
@@ -140,12 +195,15 @@ class Config(_Settings):
         return range(seed * self.copies, (seed + 1) * self.copies)
 
     def to_json(self) -> dict[str, Any]:
-        return dataclasses.asdict(self)
+        return {
+            "model": self.model,
+            "listeners": [listener.to_json() for listener in self.listeners],
+            "speaker": self.speaker.to_json(),
+            **super().to_json(),
+        }
 
     @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> Self:
-        networks: dict[str, Any] = {
-            "listeners": tuple(ListenerConfig(**listener) for listener in fields["listeners"]),
-            "speaker": SpeakerConfig(**fields["speaker"]),
-        }
-        return cls(**(fields | networks))
+    def from_json(cls, fields: Mapping[str, Any]) -> Self:
+        listeners = tuple(ListenerConfig(**listener) for listener in fields["listeners"])
+        speaker = SpeakerConfig(**fields["speaker"])
+        return cls(**{**fields, "listeners": listeners, "speaker": speaker})

@@ -16,11 +16,13 @@ class Setting:
     choices: tuple[str, ...] = ()
     limits: tuple[float, float] | None = None
     default: Value | None = None
+    otherwise: str = ""  # what to do if no choice suits
 
     def check(self, name: str, value: object) -> Any:
         """The value, as a plain instance of the setting's type."""
         if self.choices and value not in self.choices:
-            raise UserError(f"{name} cannot be {value!r}; choose from {', '.join(self.choices)}.")
+            choices = ", ".join(self.choices)
+            raise UserError(f"{name} cannot be {value!r}; choose from {choices}{self.otherwise}.")
         if self.kind in (int, float):
             low, high = self.limits or (-float("inf"), float("inf"))
             number = numbers.Integral if self.kind is int else numbers.Real

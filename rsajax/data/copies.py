@@ -30,7 +30,13 @@ class Prints(NamedTuple):
 
     @classmethod
     def of(cls, rounds: Rounds) -> Self:
-        each = _hashes(rounds.catalog.identities)[rounds.referents] * rounds.present
+        # By label, so that a color is the same once it has been saved as hex.
+        rounds = rounds.compact()
+        labels = map(rounds.catalog.kind.label, rounds.catalog.referents)
+        each = (
+            _hashes(text.encode(errors="replace") for text in labels)[rounds.referents]
+            * rounds.present
+        )
         stimulus = mix(each[:, 0], each[:, 1:].sum(1))
         wording = _text_hashes(rounds.utterances)
         game = _text_hashes(rounds.game)

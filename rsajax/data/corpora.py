@@ -47,8 +47,13 @@ def load(source: Source, *, referents: Referents = None, **settings: object) -> 
     shown = reading.rounds[reading.split == "train"].compact().catalog
     rounds = with_kind(reading.rounds, shown.kind.fitted(shown.referents))
     train, dev, test = (rounds[reading.split == split] for split in SPLITS)
-    name, origin = "+".join(map(_name, _several(source))), _origin(source, referents, settings)
-    return Corpus(name, train, dev, test, reading.notes, reading.simulated, origin)
+    origin = _origin(source, referents, settings)
+    return Corpus(name(source), train, dev, test, reading.notes, reading.simulated, origin)
+
+
+def is_setting(name: str) -> bool:
+    """Whether it is a corpus's or a kind's, among a run's settings."""
+    return name.startswith((PREFIX, registered.PREFIX))
 
 
 def read(
@@ -72,6 +77,13 @@ def read(
     for note in reading.notes:
         logging.getLogger("rsajax").warning("%s", note)
     return reading.rounds[reading.split == split] if split else reading.rounds
+
+
+def read_for(kind: Kind, source: Source, **options: Any) -> Rounds:
+    """`read`, for a run whose kind this is. A table's cells are of that kind unless it says not."""
+    if not is_named(source):
+        options.setdefault("referents", kind)
+    return read(source, **options)
 
 
 def open_source(source: Source, *, referents: Referents = None, **settings: object) -> Reading:
@@ -155,7 +167,10 @@ def _origin(
     return origin
 
 
-def _name(source: Source) -> str:
+def name(source: Source) -> str:
+    if len(several := _several(source)) > 1:
+        return "+".join(map(name, several))
+    (source,) = several
     if isinstance(source, str | os.PathLike):
         return Path(locator(source) or "").stem
     return source.name if isinstance(source, Corpus) else "dataframe"

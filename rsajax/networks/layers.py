@@ -8,8 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax.typing import ArrayLike
 
-from rsajax.data.batches import Layout
-from rsajax.data.tokens import END
+from rsajax.referents import Features
 
 
 def uniform_init(scale: float = 1.0) -> nn.initializers.Initializer:
@@ -21,27 +20,12 @@ def dense(size: int, *, scale: float = 1.0, **options: Any) -> nn.Dense:
     return nn.Dense(size, kernel_init=uniform_init(scale), **options)
 
 
-def project(
-    module: nn.Module,
-    embed: nn.Embed,
-    layer: nn.Dense,
-    tokens: jax.Array,
-    layout: Layout,
-    rate: ArrayLike | None,
-) -> tuple[jax.Array, ...]:
-    """Embeds the tokens, drops units and applies the layer, giving the parts of `layout.split`.
-
-    That is done once a word, so a word loses the same units wherever it stands in the batch. START
-    and END lose none, since that noise would be the same for every utterance.
-    """
-    words, index = jnp.arange(embed.num_embeddings), tokens
-    if layout.words < len(words):
-        # This is jnp.unique without its sort, which is slow to compile and to run.
-        index = jnp.zeros_like(words).at[tokens].set(1).cumsum()[tokens] - 1
-        words = jnp.zeros(layout.words, jnp.int32).at[index].set(tokens)
-    vectors = embed(words)
-    projected = layer(jnp.where(words[:, None] <= END, vectors, drop(module, vectors, rate)))
-    return tuple(projected[part] for part in layout.split(index))
+def pooled(referents: Features) -> jax.Array:
+    """The mean of each referent's parts: [..., P, F] to [..., F]."""
+    values, mask = referents
+    if values.shape[-2] == 1:
+        return values[..., 0, :]
+    return (values * mask[..., None]).sum(axis=-2) / mask.sum(axis=-1, keepdims=True).clip(1)
 
 
 def drop(module: nn.Module, x: jax.Array, rate: ArrayLike | None) -> jax.Array:

@@ -1,70 +1,64 @@
-"""The literal listener: an utterance's meaning, each color's score, and a choice among them."""
+"""The literal listener: an encoder, a head and a semantics, each a registered part."""
 
-from typing import NamedTuple
+import inspect
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from jax.typing import ArrayLike
 
-from rsajax import rsa, scoring, truth
 from rsajax.config import ListenerConfig
 from rsajax.data.batches import Array, Layout
-from rsajax.networks.layers import dense, drop
+from rsajax.data.tokens import Vocabulary
+from rsajax.errors import UserError
+from rsajax.networks.encoders import Encoded, PaddingReader, Reader
+from rsajax.networks.layers import dense, drop, pooled
+from rsajax.networks.semantics import Plain, Semantics
+from rsajax.referents import Features
 
 
 class Judgment(NamedTuple):
-    scores: Array  # [..., S]: before any clamping
+    scores: Array  # [..., S]: the head's
     log_probs: Array  # [..., S]: L0
 
 
 class Listener(nn.Module):
-    """L0(color | utterance), under any of the paper's semantics."""
+    """L0(referent | utterance)."""
 
-    config: ListenerConfig
     encoder: nn.Module
+    head: nn.Module
+    semantics: Semantics
+    compares: bool = False
 
     @nn.compact
     def __call__(
         self,
         tokens: jax.Array,
         layout: Layout,
-        features: jax.Array,
-        present: jax.Array,
+        referents: Features,
         *,
         dropout: ArrayLike | None = None,
     ) -> Judgment:
-        """Hears each of B utterances in G contexts: features [B, G, S, F], present [B, G, S]."""
-        size = features.shape[-1]
-        meaning = drop(self, self.encoder(tokens, layout, dropout), dropout)
-        mu = dense(size, scale=0.1, name="mu")(meaning)
-        triangle = dense(scoring.triangle_size(size), scale=0.1, name="sigma")(meaning)
-        triangle += self.config.sigma_start * scoring.identity_triangle(size)
-        colors = features.reshape(len(features), -1, size)
-        scores = scoring.quadratic_of_triangle(colors, mu, triangle).reshape(present.shape)
-        if self.config.comparison:
-            scores += Comparison(name="comparison")(meaning, features, present)
-        return Judgment(scores, self._choose(scores, features, present))
-
-    def _choose(self, scores: jax.Array, features: jax.Array, present: jax.Array) -> jax.Array:
-        semantics = self.config.semantics
-        log_truth = scores if semantics == "fuzzy" else jnp.minimum(scores, 0)
-        if semantics in ("fuzzy", "clamped"):
-            return rsa.literal_listener(jnp.where(present, log_truth, -jnp.inf))
-        correlation: str | jax.Array = self.config.correlation
-        if self.config.correlation == "similarity":
-            correlation = truth.similarity_coupling(
-                features / jnp.sqrt(features.shape[-1]),
-                strength=jnp.exp(self.param("log_strength", nn.initializers.zeros, ())),
-                length_scale=jnp.exp(self.param("log_length_scale", nn.initializers.zeros, ())),
+        """Hears each of B utterances in G contexts, whose features are [B, G, S, P, F]."""
+        summary, states = (drop(self, x, dropout) for x in self.encoder(tokens, layout, dropout))
+        scores = self.head(Encoded(summary, states, layout), referents)
+        present = referents.mask.any(axis=-1)
+        if jnp.shape(scores) != present.shape:
+            raise UserError(
+                f"{type(self.head).__name__} gave the shape {list(jnp.shape(scores))}; a head "
+                f"returns a score a referent, [B, G, S], here {list(present.shape)}."
             )
-        return truth.listener(
-            log_truth, correlation=correlation, allow_all_false=semantics == "pure", where=present
-        )
+        if self.compares:
+            scores += Comparison(name="comparison")(summary, pooled(referents), present)
+        # What a head makes of an absent referent must reach neither values nor gradients.
+        scores = jnp.where(present, scores, 0)
+        return Judgment(scores, self.semantics(scores, present, referents))
 
 
 class Comparison(nn.Module):
-    """What an utterance says of a color beside each of the others, as "the middle one" does."""
+    """What an utterance says of a referent beside each of the others, as "the middle one" does."""
 
     width: int = 64
 
@@ -76,3 +70,40 @@ class Comparison(nn.Module):
         pairs = nn.relu(own[..., :, None, :] - other[..., None, :, :])
         rivals = present[..., None, :] & ~jnp.eye(present.shape[-1], dtype=bool)
         return jnp.sum(pairs.mean(axis=-2, where=rivals[..., None]) * readout, axis=-1)
+
+
+def reader_of(
+    config: ListenerConfig, vocabulary: Vocabulary, assets: Mapping[str, Any] | None = None
+) -> Reader:
+    facts = {"vocabulary": vocabulary, "vocabulary_size": len(vocabulary), "assets": assets}
+    encoder = _build(config, "encoder", (Reader, nn.Module), **facts)
+    return encoder if isinstance(encoder, Reader) else PaddingReader(vocabulary, encoder)
+
+
+def semantics_of(config: ListenerConfig) -> Semantics:
+    part = config.parts["semantics"]
+    if not inspect.isclass(part.code):
+        return Plain(part.code, tuple(part.arguments(**config.to_json()).items()))
+    built = _build(config, "semantics", nn.Module)
+    return built if isinstance(built, Semantics) else Plain(built)
+
+
+def assemble(config: ListenerConfig, reader: Reader, *, parts: int, feature_size: int) -> Listener:
+    """`parts` and `feature_size` are the P and F of the referents that it trains on."""
+    head = _build(config, "head", nn.Module, parts=parts, feature_size=feature_size)
+    return Listener(reader.network, head, semantics_of(config), config.comparison)
+
+
+def _build(config: ListenerConfig, role: str, kinds: type | tuple[type, ...], **facts: Any) -> Any:
+    """Calls a part with those of the config's settings, and of the facts, that it names."""
+    part = config.parts[role]
+    try:
+        built = part.code(**part.arguments(**config.to_json(), **facts))
+    except TypeError as error:
+        raise UserError(
+            f"Cannot make the {role} {part.name!r} ({error}); give each of its parameters a "
+            f"default, unless it is one of {', '.join([*facts, 'width'])}."
+        ) from error
+    if not isinstance(built, kinds):
+        raise UserError(f"The {role} {part.name!r} must be a Flax Linen module, or make one.")
+    return built

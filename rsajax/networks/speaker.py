@@ -1,4 +1,4 @@
-"""The literal speaker: an LSTM language model conditioned on the colors."""
+"""The literal speaker: an LSTM language model conditioned on the referents."""
 
 import flax.linen as nn
 import jax
@@ -6,13 +6,15 @@ import jax.numpy as jnp
 from jax.typing import ArrayLike
 
 from rsajax.config import SpeakerConfig
-from rsajax.data.batches import Layout
-from rsajax.networks.layers import dense, drop, project, uniform_init
-from rsajax.networks.lstm import LSTM, State
+from rsajax.networks.layers import dense, drop, pooled, uniform_init
+from rsajax.networks.lstm.cell import LSTM, State
+from rsajax.networks.lstm.encoder import project
+from rsajax.networks.lstm.packing import Lanes
+from rsajax.referents import Features
 
-# The logits are padded with NEVER to a multiple of this, which spares decoding a copy of them.
+# The logits are padded with _NEVER to a multiple of this, which spares decoding a copy of them.
 _ALIGNMENT = 32
-NEVER = -1e30  # a TPU's precise product would turn -inf into NaN
+_NEVER = -1e30  # a TPU's precise product would turn -inf into NaN
 
 
 class SetEncoder(nn.Module):
@@ -21,24 +23,26 @@ class SetEncoder(nn.Module):
     width: int
 
     @nn.compact
-    def __call__(self, features: jax.Array, present: jax.Array) -> jax.Array:
-        each = nn.relu(dense(self.width, name="color")(features)) * present[..., None]
+    def __call__(self, referents: Features) -> jax.Array:
+        parts = nn.relu(dense(self.width, name="color")(referents.values))
+        each = pooled(Features(parts, referents.mask)) * referents.mask.any(-1, keepdims=True)
         joined = jnp.concatenate([each[:, 0], each[:, 1:].sum(axis=1)], axis=-1)
         return jnp.tanh(dense(self.width, name="context")(joined))
 
 
 class SequenceEncoder(nn.Module):
-    """Reads the colors with an LSTM, target last (Monroe et al. 2017; Newman and Gong)."""
+    """Reads the referents with an LSTM, target last (Monroe et al. 2017; Newman and Gong)."""
 
     width: int
 
     @nn.compact
-    def __call__(self, features: jax.Array, present: jax.Array) -> jax.Array:
+    def __call__(self, referents: Features) -> jax.Array:
+        features, present = pooled(referents), referents.mask.any(axis=-1)
         lstm = LSTM(self.width, name="lstm")
         inputs = dense(4 * self.width, name="color")(features)
 
-        def read(lstm: LSTM, state: State, color: tuple[jax.Array, jax.Array]) -> tuple:
-            inputs, exists = color
+        def read(lstm: LSTM, state: State, given: tuple[jax.Array, jax.Array]) -> tuple:
+            inputs, exists = given
             return jax.tree.map(
                 lambda new, old: jnp.where(exists[:, None], new, old),
                 lstm.step(inputs, state),
@@ -53,6 +57,10 @@ class SequenceEncoder(nn.Module):
         return hidden
 
 
+def logits_size(vocabulary_size: int) -> int:
+    return -(-vocabulary_size // _ALIGNMENT) * _ALIGNMENT
+
+
 class Output(nn.Module):
     """The logits of every word, or of some."""
 
@@ -60,18 +68,18 @@ class Output(nn.Module):
 
     @nn.compact
     def __call__(self, hidden: jax.Array, among: jax.Array | None = None) -> jax.Array:
-        size = -(-self.vocabulary_size // _ALIGNMENT) * _ALIGNMENT
+        size = logits_size(self.vocabulary_size)
         kernel = self.param("kernel", uniform_init(), (hidden.shape[-1], size))
         bias = self.param("bias", nn.initializers.zeros, (size,))
         if among is not None:
             return hidden @ kernel[:, among] + bias[among]
         # Within the product, the bias takes no pass of its own over the logits.
-        bias = jnp.where(jnp.arange(size) < self.vocabulary_size, bias, NEVER)
+        bias = jnp.where(jnp.arange(size) < self.vocabulary_size, bias, _NEVER)
         return jnp.pad(hidden, ((0, 0), (0, 1)), constant_values=1) @ jnp.vstack([kernel, bias])
 
 
 class Speaker(nn.Module):
-    """S0(utterance | colors). Color 0 is the target."""
+    """S0(utterance | referents). The target comes first."""
 
     config: SpeakerConfig
     vocabulary_size: int
@@ -88,25 +96,24 @@ class Speaker(nn.Module):
     def __call__(
         self,
         tokens: jax.Array,
-        layout: Layout,
-        features: jax.Array,
-        present: jax.Array,
+        layout: Lanes,
+        referents: Features,
         *,
         among: jax.Array | None = None,
         dropout: ArrayLike | None = None,
     ) -> jax.Array:
-        """Logits [R, V] of the token after each of `tokens` [R], given features [B, S, F].
+        """Logits [R, V] of the token after each of `tokens` [R], given features [B, S, P, F].
 
         With `among` [K], they are those words' alone, [R, K].
         """
         first, later = project(self, self.embed, self.word_gates, tokens, layout, dropout)
-        colors, (_, owner) = self.condition(features, present), layout.split(layout.owner)
-        hidden = self.lstm(first + colors, later + colors[owner], layout)
+        context, (_, owner) = self.condition(referents), layout.split(layout.owner)
+        hidden = self.lstm(first + context, later + context[owner], layout)
         return self.output(drop(self, hidden, dropout), among)
 
-    def condition(self, features: jax.Array, present: jax.Array) -> jax.Array:
-        """The colors' input to the gates, [B, 4H], which is the same at every step."""
-        return self.color_gates(self.colors(features, present))
+    def condition(self, referents: Features) -> jax.Array:
+        """The referents' input to the gates, [B, 4H], which is the same at every step."""
+        return self.color_gates(self.colors(referents))
 
     def word_inputs(self) -> jax.Array:
         """Every word's input to the gates, [V, 4H]."""

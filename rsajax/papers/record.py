@@ -1,16 +1,23 @@
 """How a paper's findings were made: the command, the data, the hardware and the time."""
 
+import base64
 import contextlib
 import datetime
+import io
 import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import jax
+import matplotlib.image
+import numpy as np
 
-from rsajax import machine
+from rsajax import machine, papers
 from rsajax.analysis.report import Block, Code, Prose
+from rsajax.data import files
 from rsajax.data.files import read_json, write_json
+from rsajax.data.rounds import Rounds
+from rsajax.referents.kind import resampled
 from rsajax.runs.job import Job
 from rsajax.training import devices
 
@@ -21,7 +28,7 @@ _SITTINGS = "sittings.json"
 def sitting(job: Job) -> Iterator[None]:
     """Notes the block's time and hardware in the workdir, even if it is interrupted."""
     path, started = job.workdir.path / _SITTINGS, time.monotonic()
-    earlier = read_json(path) if path.exists() else []
+    earlier = read_json(path) if files.is_file(path) else []
     try:
         yield
     finally:
@@ -37,8 +44,8 @@ def of_run(job: Job, *, command: str, quick: bool) -> dict[str, Any]:
         "command": command,
         "quick": quick,
         "data": job.corpus.name,
-        "standard": manifest["data"]["source"] == "monroe",
-        "simulated": job.simulated,
+        "standard": papers.is_standard(manifest),
+        "simulated": job.corpus.simulated,
         "rounds": manifest["data"]["rounds"],
         "versions": manifest["versions"],
         "sittings": read_json(job.workdir.path / _SITTINGS),
@@ -71,6 +78,21 @@ def preface(findings: Mapping[str, Any]) -> list[Block]:
             "rounds."
         ),
     ]
+
+
+def context(rounds: Rounds, row: int) -> dict[str, list[str | None]]:
+    """A round's referents, as a report's `Round` takes them."""
+    kind, (referents,) = rounds.catalog.kind, rounds[row : row + 1].contexts
+
+    def png(picture: np.ndarray | None) -> str | None:
+        if picture is None or picture.size == 3:  # a color's label draws it
+            return None
+        content = io.BytesIO()
+        matplotlib.image.imsave(content, resampled(picture, 96), format="png")
+        return base64.b64encode(content.getvalue()).decode()
+
+    pictures = [png(kind.picture(each)) for each in referents]
+    return {"colors": [*map(kind.label, referents)], "pictures": pictures}
 
 
 def _hardware() -> str:

@@ -127,6 +127,11 @@ class Catalog:
     def identities(self) -> list[bytes]:
         return self.kind.identify(self.referents)
 
+    @functools.cached_property
+    def ranks(self) -> np.ndarray:
+        """[M]: each referent's place in its kind's order."""
+        return np.argsort(self.kind.order(self.referents))
+
     def features(self, view: str) -> Features:
         """[M, P, F], worked out once."""
         if view not in self._features:
@@ -165,8 +170,17 @@ class Catalog:
         return Features(values if finite.all() else np.where(mask[..., None], values, 0), mask)
 
 
+@dataclasses.dataclass(frozen=True)
+class Parsed:
+    """A referent that needs no parsing, where a cell is expected."""
+
+    referent: Referent
+
+
 def parsed(kind: Kind, cell: object) -> Hashable:
     """`kind.parse(cell)`, with the errors of a user's own parser turned into `UserError`s."""
+    if isinstance(cell, Parsed):
+        return cell.referent
     try:
         referent = kind.parse(cell)
     except UserError:
@@ -185,6 +199,15 @@ def parsed(kind: Kind, cell: object) -> Hashable:
             "return a string, a number or a tuple of them."
         ) from None
     return referent
+
+
+def resampled(picture: np.ndarray, side: int) -> np.ndarray:
+    """A picture at the nearest pixels, with its longer side of this length."""
+    shape = np.maximum(1, np.rint(np.multiply(picture.shape[:2], side / max(picture.shape[:2]))))
+    rows, columns = (
+        (np.arange(new) + 0.5) * old / new for new, old in zip(shape, picture.shape, strict=False)
+    )
+    return picture[rows.astype(int)][:, columns.astype(int)]
 
 
 def class_path(code: type) -> str:

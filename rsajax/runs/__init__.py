@@ -1,1 +1,1 @@
-"""Experiments, and the workdirs that hold them."""
+"""Runs: a workdir and its format, what trains and scores one, and the `Run` to talk to."""

@@ -4,20 +4,40 @@ import contextlib
 import dataclasses
 import hashlib
 import logging
-import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import jax
 import numpy as np
+from etils import epath
 
-from rsajax.config import NetworkConfig
-from rsajax.data import corpora, glove, pretrained
-from rsajax.data.files import PathLike, write_json
-from rsajax.data.rounds import SPLITS, Corpus
+from rsajax import referents
+from rsajax.config import ListenerConfig, NetworkConfig, registry
+from rsajax.data import corpora, files, glove
+from rsajax.data.files import PathLike
+from rsajax.data.rounds import Corpus
 from rsajax.data.tokens import Vocabulary
+from rsajax.runs import format_1, loading, lock, suitability
+from rsajax.runs.experience import Experience
 from rsajax.runs.workdir import Workdir
+from rsajax.training import checkpoints, devices, loop
+
+USUAL_CORPUS = "monroe"
+
+
+@dataclasses.dataclass(frozen=True)
+class Epoch:
+    """One network's figures at the end of an epoch."""
+
+    network: str  # "listener" or "speaker"
+    config: NetworkConfig
+    seed: int
+    epoch: int  # from 1
+    train_loss: float  # nats a round for a listener, and a token for a speaker
+    dev_loss: float
+    dev_accuracy: float | None  # a listener's
+    folder: epath.Path  # the network's, in the workdir
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,73 +45,109 @@ class Job:
     workdir: Workdir
     corpus: Corpus
     word_vectors: tuple[np.ndarray, np.ndarray] | None  # what `glove.vectors` found
-
-    @property
-    def simulated(self) -> bool:
-        return self.workdir.manifest["data"]["source"] == "demo"
+    on_epoch: Callable[[Epoch], object] | None
 
 
-def default_workdir(name: str, source: corpora.Source, corpus: Corpus, changes: Mapping) -> str:
+def open_corpus(workdir: PathLike | None, source: corpora.Source, **options: Any) -> Corpus:
+    """`corpora.load`, but a workdir that is under way keeps the split that it began with."""
+    opened = Workdir.at(workdir) if workdir else None
+    if opened and opened.holds_a_run and opened.began_in_format_1:
+        digest = opened.manifest["experiment"]["data_digest"]
+        reading = corpora.open_source(source, **options)
+        if corpus := format_1.corpus(corpora.name(source), reading, digest):
+            return dataclasses.replace(corpus, origin=opened.manifest["data"]["origin"])
+    return corpora.load(source, **options)
+
+
+def default_workdir(
+    name: str, corpus: Corpus, changes: Mapping[str, object], networks: Iterable[NetworkConfig]
+) -> str:
     """`runs/<name>`, with a suffix for other data and for each changed setting."""
-    data = _source_name(source)
-    parts = [name] if data == "monroe" else [name, corpus.name]
+    source = (corpus.origin or {}).get("source")
+    parts = [name] if source == USUAL_CORPUS else [name, corpus.name]
     parts += [_label(setting, value) for setting, value in changes.items()]
-    full = "-".join(parts)
+    full, code = "-".join(parts), "".join(_code(networks, corpus).values())
     plain = re.sub(r"[^\w.-]+", "_", full)[:100]
-    if plain != full or not corpora.is_named(data):
+    is_built_in = corpora.is_named(source) and registry.lookup("corpus", source).is_built_in
+    if plain != full or code or not is_built_in or "referents" in (corpus.origin or {}):
         # The name alone does not tell this experiment from another.
-        plain += "-" + hashlib.sha256((full + corpus.digest).encode()).hexdigest()[:8]
+        plain += "-" + hashlib.sha256((full + corpus.digest + code).encode()).hexdigest()[:8]
     return f"runs/{plain}"
 
 
 @contextlib.contextmanager
 def start(
     path: PathLike,
-    source: corpora.Source,
     corpus: Corpus,
     experiment: Mapping[str, Any],
-    networks: Iterable[NetworkConfig] = (),
+    networks: Sequence[NetworkConfig],
+    on_epoch: Callable[[Epoch], object] | None = None,
 ) -> Iterator[Job]:
     """Opens a new workdir, or one that holds this same experiment on this same data.
 
-    The files that the `networks` start from are opened first, so that a wrong name claims nothing.
+    All that the `networks` start from is tried first, so that a mistake claims no folder.
     """
-    experiment = {**experiment, "data_digest": corpus.digest}
-    workdir, networks = Workdir.at(path), set(networks)
-    words = Vocabulary.build(corpus.train.utterances).words
+    workdir = Workdir.at(path)
+    is_resumed = files.is_file(workdir.path / "vocabulary.json") and workdir.holds_a_run
+    vocabulary = workdir.vocabulary if is_resumed else Vocabulary.build(corpus.train.utterances)
+    experiment = {
+        **experiment,
+        "data_digest": corpus.digest,
+        "referents": referents.describe(corpus.kind),
+        "code": _code(networks, corpus),
+    }
     file = next((network.glove for network in networks if network.glove), None)
-    if word_vectors := glove.vectors(file, words) if file else None:
+    if word_vectors := glove.vectors(file, vocabulary.words) if file else None:
         experiment["glove_digest"] = hashlib.sha256(word_vectors[0].tobytes()).hexdigest()
+        if is_resumed and workdir.began_in_format_1:  # which looked some words up otherwise
+            experiment["glove_digest"] = workdir.manifest["experiment"].get("glove_digest")
     workdir.check_fit(experiment)
-    if not (workdir.path / "encoders").exists():
-        for name in {getattr(network, "pretrained", "") for network in networks} - {""}:
-            pretrained.load(name)
-    with workdir.locked(jax.process_index()):
+    listeners = [each for each in networks if isinstance(each, ListenerConfig)]
+    assets = loading.fetch_assets(workdir, listeners)
+    if not is_resumed:
+        suitability.try_users_parts(listeners, vocabulary, corpus)
+    with lock.locked(workdir.path, jax.process_index()):
         workdir.check_fit(experiment)  # another job may have finished here meanwhile
-        # Orbax takes a second to import, which a refusal should not wait for.
-        from rsajax.training import checkpoints, devices
-
         for note in corpus.notes:
             logging.getLogger("rsajax").warning("%s", note)
         checkpoints.await_other_processes()
         if devices.is_leader():
-            rounds = {split: len(getattr(corpus, split)) for split in SPLITS}
-            data = {"source": _source_name(source), "rounds": rounds, "notes": corpus.notes}
-            workdir.record(experiment, data=data)
-            if not (workdir.path / "vocabulary.json").exists():
-                write_json(workdir.path / "vocabulary.json", words)
+            workdir.record(experiment, corpus, networks)
+            _furnish(workdir, corpus, vocabulary)
+            while assets:
+                checkpoints.save(*assets.popitem())
         checkpoints.await_other_processes()
-        yield Job(workdir, corpus, word_vectors)
+        yield Job(workdir, corpus, word_vectors, on_epoch)
 
 
-def _source_name(source: corpora.Source) -> str | None:
-    """What `corpora.load` needs to find the data again; a DataFrame has no name."""
-    if not isinstance(source, str | os.PathLike):
-        return None
-    return corpora.locator(source)
+def _furnish(workdir: Workdir, corpus: Corpus, vocabulary: Vocabulary) -> None:
+    """Writes what all the networks share, where it is missing."""
+    is_new = not workdir.began_in_format_1
+    if not files.is_file(path := workdir.path / "experience.npz"):
+        files.write_arrays(path, Experience.of(corpus, with_places=is_new).arrays)
+    path = workdir.path / "referents.npz"
+    if workdir.manifest["data"]["has_state"] and not files.is_file(path):
+        files.write_arrays(path, corpus.kind.state())
+    if not files.is_file(path := workdir.path / "vocabulary.json"):
+        files.write_json(path, vocabulary.to_json())
+    for name in () if is_new else workdir.manifest["networks"]:
+        for folder in files.entries(workdir.path / name):
+            for save in filter(checkpoints.exists, loop.saves_in_progress(folder).values()):
+                with contextlib.suppress(checkpoints.DamagedCheckpoint):
+                    checkpoints.save(save, format_1.listener_in_training(checkpoints.load(save)))
 
 
-def _label(setting: str, value: Any) -> str:
+def _code(networks: Iterable[NetworkConfig], corpus: Corpus) -> dict[str, str]:
+    """Digests of the user's own parts. Once one is edited, it is another experiment."""
+    listeners = (each for each in networks if isinstance(each, ListenerConfig))
+    parts = {part: None for listener in listeners for part in listener.parts.values()}
+    parts[registry.lookup("referents", referents.describe(corpus.kind)["kind"])] = None
+    return {
+        f"code of {part.role} {part.name}": part.digest for part in parts if not part.is_built_in
+    }
+
+
+def _label(setting: str, value: object) -> str:
     if isinstance(value, bool):
         return setting if value else f"no{setting}"
     return f"{setting}_{value}"

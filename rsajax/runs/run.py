@@ -4,22 +4,29 @@ import dataclasses
 import functools
 import logging
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from etils import epath
 
 from rsajax import rsa
-from rsajax.agents import partner
+from rsajax.agents import alternatives as sources
+from rsajax.agents import listeners
 from rsajax.agents.dyad import Dyad
+from rsajax.agents.neural.listener import NeuralListener
+from rsajax.agents.neural.partner import Partner
+from rsajax.agents.protocols import Alternatives, Listener, Speaker
 from rsajax.agents.utterances import Utterances
-from rsajax.analysis.summary import AGENTS
+from rsajax.analysis import summary
+from rsajax.compiling import in_float32
 from rsajax.config import Config
-from rsajax.data.files import PathLike, read_json
+from rsajax.data import files
+from rsajax.data.files import PathLike
 from rsajax.data.rounds import Rounds, from_lists
-from rsajax.errors import UserError
-from rsajax.referents import css
-from rsajax.runs import arguments, dyads
+from rsajax.errors import UserError, printable
+from rsajax.referents import Kind
+from rsajax.runs import arguments, loading, predictions, scoring
+from rsajax.runs.experience import Experience
 from rsajax.runs.workdir import Workdir
 
 if TYPE_CHECKING:
@@ -28,7 +35,7 @@ if TYPE_CHECKING:
 
 @dataclasses.dataclass(frozen=True)
 class Explanation:
-    """L2's work on one round. Rows are utterances, the heard one first; columns are colors."""
+    """L2's work on one round. Rows are utterances, the heard one first; columns are referents."""
 
     l0: "pd.DataFrame"
     s1: "pd.DataFrame"
@@ -44,7 +51,9 @@ class Explanation:
 class Run:
     """One dyad of a finished run.
 
-    Its methods take one round or a list of them. Colors are hex or CSS strings, or RGB in 0-1.
+    Its methods take one round or a list of them. `colors` is a context, whose referents are written
+    as in the run's corpus. One that is far from all that the run was trained on is refused, unless
+    a method is given `extrapolate=True`.
     """
 
     workdir: Workdir
@@ -59,94 +68,175 @@ class Run:
     @property
     def results(self) -> dict[str, Any]:
         """The content of results.json, which covers every dyad."""
-        return read_json(self.folder / "results.json")
+        return files.read_json(self.folder / "results.json")
 
     @property
     def curves(self) -> dict[str, Any]:
         """The content of curves.json, which covers every network."""
-        return read_json(self.folder / "curves.json")
+        return files.read_json(self.folder / "curves.json")
+
+    @property
+    def kind(self) -> Kind:
+        return self.workdir.kind
+
+    @functools.cached_property
+    def default_agent(self) -> str:
+        """L2, or the blend if there is one; but L0 unless dev showed that to be no worse."""
+        return self.results.get("default_agent", summary.final(self.config))
 
     @functools.cached_property
     def dyad(self) -> Dyad:
-        return dyads.load(self.workdir, self.config, self.seed)
+        return scoring.fitted_dyad(self.workdir, self.config, self.model, self.seed)
+
+    @property
+    def listener(self) -> Listener:
+        """L0, for `rsajax.agents`."""
+        return self.dyad.literal
+
+    @property
+    def speaker(self) -> Speaker:
+        """S0, for `rsajax.agents`."""
+        return self.dyad.speaker
+
+    @functools.cached_property
+    def experience(self) -> Experience:
+        path = self.workdir.path / "experience.npz"
+        is_unknown = self.workdir.began_in_format_1 and not files.is_file(path)
+        return Experience({} if is_unknown else files.read_arrays(path))
 
     def listen(
-        self, utterance: Any, colors: Any, *, agent: str | None = None, alternatives: Any = None
+        self,
+        utterance: Any,
+        colors: Any,
+        *,
+        agent: str | None = None,
+        alternatives: Any = None,
+        alpha: float | None = None,
+        prior: Any = None,
+        cost: Any = None,
+        extrapolate: bool = False,
     ) -> np.ndarray:
-        """The probability of each color, [S], or [N, S] for lists of utterances and of contexts.
+        """The probability of each referent, [S], or [N, S] for lists of utterances and contexts.
 
         Args:
-            agent: "l0"; "l2", "l4" and so on; "l1", which inverts the speaker; or "blend".
-                The default is the run's final listener.
-            alternatives: What else might have been said, in place of the speaker's beams: one
-                list of utterances, or a list for each round.
+            agent: "l0"; "l2", "l4" and so on; "l1", which inverts the speaker; or "blend". By
+                default it is `default_agent`, or "l2" given any of the next four.
+            alternatives: What else might have been said, in place of the speaker's beams: a list
+                of utterances, a list for each round, or a source from `rsajax.agents`.
+            alpha: The speaker's rationality.
+            prior: A weight for each referent: in order, a list for each round, or by referent.
+            cost: A function of an utterance, or a dict by utterance.
         """
-        rounds, single = self._heard(utterance, colors)
+        rounds, single = arguments.as_rounds(self.kind, utterance, colors)
+        self._admit(rounds, extrapolate)
+        options = {"alpha": alpha, "prior": prior, "cost": cost}
+        given = {name for name, value in options.items() if value is not None}
         if agent is None:
-            agent = "blend" if self.config.blend else "l2"
+            keeps = not given and (alternatives is None or self.default_agent == "blend")
+            agent = self.default_agent if keeps else "l2"
+        dyad, heard = self._dyad(rounds, alternatives, alpha), Utterances.of(rounds.utterances)
+        log_prior = None if prior is None else arguments.as_log_prior(prior, rounds)
         if agent == "blend":
             if not self.config.blend:
                 raise UserError("This run has no blend; ask for l2, or train with --blend.")
-            others = self._alternatives(rounds, alternatives)
-            log_probs = self._blending.predict(rounds, others)["blend"]
-        elif (level := arguments.level(agent, "l", "l0, l1, l2, l4, ... or blend")) == 1:
-            log_probs = self.dyad.inverted(rounds)
+            _refuse(given, "The blend is fitted as it stands")
+            log_probs = dyad.blend(heard, rounds)
+        elif (level := arguments.level(agent, "l", "l0, l1, l2, l4, ... or blend")) < 2:
+            _refuse(given - {"prior"}, f"L{level} weighs no alternatives")
+            log_probs = (listeners.inverted(dyad.speaker) if level else dyad.literal)(heard, rounds)
+            if log_prior is not None:
+                log_probs = listeners.normalized(log_probs + log_prior)
         else:
-            log_probs = self.dyad.literal(Utterances.of(rounds.utterances), rounds)
-            if level:
-                others = self._alternatives(rounds, alternatives)
-                log_probs = self.dyad.pragmatic(rounds, log_probs, others, depth=level // 2)
+            log_probs = dyad.pragmatic(
+                level // 2,
+                cost=None if cost is None else arguments.as_cost(cost),
+                log_prior=None if log_prior is None else lambda _: log_prior,
+            )(heard, rounds)
         return np.exp(log_probs[0] if single else log_probs)
 
+    @in_float32
+    def truth(self, utterance: Any, colors: Any, *, extrapolate: bool = False) -> np.ndarray:
+        """How true the utterance is of each referent, before any choice: [S] or [N, S].
+
+        It is exp(score), and at most 1 under a semantics that clamps. An ensemble's is the
+        geometric mean.
+        """
+        rounds, single = arguments.as_rounds(self.kind, utterance, colors)
+        self._admit(rounds, extrapolate)
+        heard = Utterances.of(rounds.utterances)
+        logs = [
+            each.network.semantics.log_truth(each.judge(heard, rounds).scores)
+            for each in cast(tuple[NeuralListener, ...], self.dyad.listeners)
+        ]
+        truth = np.exp(np.mean(logs, axis=0, dtype=float)) * rounds.present
+        return truth[0] if single else truth
+
     def speak(
-        self, colors: Any, target: Any = 0, *, agent: str = "s1", alternatives: Any = None
+        self,
+        colors: Any,
+        target: Any = 0,
+        *,
+        agent: str = "s1",
+        alternatives: Any = None,
+        extrapolate: bool = False,
     ) -> Any:
-        """An utterance for the color at `target`, or a list for a list of contexts.
+        """An utterance for the referent at `target`, or a list for a list of contexts.
 
         Args:
             agent: "s0" says what is likeliest. "s1" also weighs how well L0 would do, "s3" how
                 well L2 would, and so on.
             alternatives: The utterances to choose from, as in `listen`.
         """
-        rounds, single = arguments.aimed_rounds("", colors, target)
+        rounds, single = arguments.aimed_rounds(self.kind, "", colors, target)
+        self._admit(rounds, extrapolate)
         level = arguments.level(agent, "s", "s0, s1, s3, ...")
-        said = self.dyad.choose(rounds, self._alternatives(rounds, alternatives), level=level)
+        said = self._dyad(rounds, alternatives).choose(rounds, level=level)
         return said[0] if single else said
 
-    def likelihood(self, utterance: Any, colors: Any, target: Any = 0) -> Any:
-        """The probability that the literal speaker says the utterance of the color at `target`."""
-        rounds, single = arguments.aimed_rounds(utterance, colors, target)
-        self.warn_of_unknown_words(rounds.utterances)
-        probabilities = np.exp(self.dyad.speaker.log_likelihood(rounds).astype(float))
-        return probabilities[0] if single else probabilities
+    def likelihood(
+        self, utterance: Any, colors: Any, target: Any = 0, *, extrapolate: bool = False
+    ) -> Any:
+        """The probability that S0 says the utterance of the referent at `target`."""
+        rounds, single = arguments.aimed_rounds(self.kind, utterance, colors, target)
+        self._admit(rounds, extrapolate)
+        logs = self.speaker.log_likelihood(Utterances.of(rounds.utterances), rounds)
+        return np.exp(logs.astype(float))[0 if single else slice(None)]
 
-    def explain(self, utterance: str, colors: Any, *, alternatives: Any = None) -> Explanation:
+    @in_float32
+    def explain(
+        self, utterance: str, colors: Any, *, alternatives: Any = None, extrapolate: bool = False
+    ) -> Explanation:
         """The alternatives, and the L0, S1 and L2 tables, of one round."""
-        import pandas as pd
+        import pandas as pd  # a third of a second, which talking to a run does not need
 
-        rounds = from_lists([utterance], [colors])
-        rivals = self._alternatives(rounds, alternatives).without_repeats(rounds.utterances)
-        heard = self.dyad.literal(Utterances.of(rounds.utterances), rounds)
-        levels = rsa.levels(self.dyad.table(rounds, heard, rivals)[0], alpha=self.config.alpha)
-        rows = pd.Index([utterance, *rivals.tolist()[0]], name="utterance")
-        columns = pd.Index([css.to_hex(rgb) for rgb in rounds.colors[0]], name="color")
+        rounds = from_lists([utterance], [colors], self.kind)
+        self._admit(rounds, extrapolate)
+        dyad = self._dyad(rounds, alternatives)
+        options = dyad.pragmatic().options(Utterances.of([utterance]), dyad.alternatives(rounds))
+        levels = rsa.levels(dyad.literal(options, rounds)[0], alpha=dyad.alpha)
+        rows = pd.Index(options.tolist()[0], name="utterance")
+        columns = pd.Index(rounds.labels[0], name=self.kind.noun)
         l0, l2, s1 = (
             pd.DataFrame(table, rows, columns)[rows.notna()]
             for table in np.exp(np.concatenate([levels.listeners, levels.speakers]))
         )
         return Explanation(l0, s1, l2, self.unknown_words(utterance))
 
-    def listen_to_game(self, utterances: Any, contexts: Any, targets: Any) -> np.ndarray:
+    def listen_to_game(
+        self, utterances: Any, contexts: Any, targets: Any, *, extrapolate: bool = False
+    ) -> np.ndarray:
         """Probabilities [N, S] for the rounds of one game, from a run with a memory of games.
 
         A round's target is revealed after it, so it bears on later rounds alone.
         """
-        if not self.config.remembers_games:
+        if self._partner is None:
             raise UserError("This run has no memory of games; train with --memory=game.")
-        rounds, single = arguments.aimed_rounds(utterances, contexts, targets)
+        rounds, single = arguments.aimed_rounds(self.kind, utterances, contexts, targets)
+        self._admit(rounds, extrapolate)
         rounds = dataclasses.replace(rounds, game=np.full(len(rounds), "", object))
-        literal = self.dyad.literal(Utterances.of(rounds.utterances), rounds)
-        heard = np.exp(partner.hear(self.dyad.game_memory, rounds, literal))
+        literal = listeners.ensemble(self.dyad.listeners)(Utterances.of(rounds.utterances), rounds)
+        remembering = self._partner.hear(rounds, literal)
+        heard = np.exp(listeners.consensus([remembering], self.dyad.sharpness))
         row, target = np.arange(len(rounds)), np.broadcast_to(targets, len(rounds))
         heard[row, 0], heard[row, target] = heard[row, target], heard[row, 0]
         return heard[0] if single else heard
@@ -157,60 +247,81 @@ class Run:
         perceive = next((agent.perceive for agent in agents if agent.perceive.memory), None)
         if perceive is None:
             raise UserError("This run has no memory of the survey; train with --memory=survey.")
-        rgb, single = arguments.as_colors(color)
-        names = perceive.names(rgb)
+        catalog, single = arguments.as_catalog(self.kind, color)
+        names = perceive.memory.names(catalog.features(perceive.view).values[:, 0])
         return names[0] if single else names
+
+    def is_familiar(self, color: Any) -> Any:
+        """Whether a referent, or each of a list, is like those that the run was trained on."""
+        catalog, single = arguments.as_catalog(self.kind, color)
+        familiar = self.experience.is_familiar(catalog)
+        return bool(familiar[0]) if single else familiar
 
     def unknown_words(self, utterance: str) -> list[str]:
         """The words that the run's vocabulary lacks."""
         return self.workdir.vocabulary.unknown_words(utterance)
 
-    def predict(self, rounds: Rounds) -> dict[str, np.ndarray]:
+    def predict(self, rounds: Rounds, *, extrapolate: bool = False) -> dict[str, np.ndarray]:
         """Log-probabilities [N, S] from each of the agents in `results`."""
-        predictions = self._blending.predict(rounds, self._alternatives(rounds, None))
-        predictions |= self.dyad.play(rounds, predictions["l0"], self.dyad.speaker.greedy(rounds))
-        return {agent: predictions[agent] for agent in AGENTS if agent in predictions}
+        rounds = rounds if rounds.catalog.kind is self.kind else rounds.seen_by(self.kind)
+        if not extrapolate:
+            self.experience.require_familiar(rounds)
+        said, blend = sources.greedy(self.speaker, rounds), self.config.blend
+        found = predictions.predict(self.dyad, rounds, said, blend=blend, partner=self._partner)
+        return {agent: found[agent] for agent in summary.AGENTS if agent in found}
 
     def warn_of_unknown_words(self, utterances: Iterable[str]) -> None:
         """Logs the words of these utterances that the run's vocabulary lacks."""
         texts = dict.fromkeys(utterances)
         if words := list(dict.fromkeys(w for text in texts for w in self.unknown_words(text))):
             more = f" and {len(words) - 10} more" if len(words) > 10 else ""
-            logging.getLogger("rsajax").warning("Unknown words: %s%s.", ", ".join(words[:10]), more)
+            listed = printable(", ".join(words[:10]))
+            logging.getLogger("rsajax").warning("Unknown words: %s%s.", listed, more)
 
     @functools.cached_property
-    def _blending(self) -> Dyad:
-        return dyads.with_fitted_blend(self.dyad, self.folder, self.seed)
+    def _partner(self) -> Partner | None:
+        return loading.partner(self.workdir, self.seed) if self.config.remembers_games else None
 
-    def _heard(self, utterance: Any, colors: Any) -> tuple[Rounds, bool]:
-        rounds, single = arguments.as_rounds(utterance, colors)
+    def _admit(self, rounds: Rounds, extrapolate: bool) -> None:
+        if not extrapolate:
+            self.experience.require_familiar(rounds)
         self.warn_of_unknown_words(rounds.utterances)
-        return rounds, single
 
-    def _alternatives(self, rounds: Rounds, given: Any) -> Utterances:
-        if given is None:
-            return self.dyad.speaker.alternatives(rounds, beam_size=self.config.beam_size)
-        alternatives = arguments.as_alternatives(given, len(rounds))
-        self.warn_of_unknown_words(alternatives.texts)
-        return alternatives
+    def _dyad(self, rounds: Rounds, alternatives: Any, alpha: float | None = None) -> Dyad:
+        """The dyad, with what the caller would have otherwise."""
+        dyad = self.dyad
+        if alternatives is not None:
+            source: Alternatives = arguments.as_alternatives(alternatives, len(rounds))
+            if not callable(alternatives):
+                self.warn_of_unknown_words(source(rounds).texts)
+            dyad = dataclasses.replace(dyad, alternatives=source)
+        if alpha is not None:
+            dyad = dataclasses.replace(dyad, alpha=Config.settings()["alpha"].check("alpha", alpha))
+        return dyad
 
 
 def load(workdir: PathLike, seed: int = 0, *, model: str | None = None) -> Run:
     """Opens one dyad of a finished run. `model` picks from a workdir that holds several."""
     opened = Workdir.at(workdir)
-    if only := opened.manifest["experiment"].get("model"):
+    experiment = opened.manifest["experiment"]
+    if only := experiment.get("config", {}).get("model"):
         if model not in (None, only):
             raise UserError(f"{opened.path} has no model {model!r}; it holds {only} alone.")
         model = None
-    command, folder = opened.manifest["experiment"]["command"], opened.model_folder(model)
-    if not (folder / "results.json").exists():
-        models = sorted(path.parent.name for path in opened.path.glob("models/*/results.json"))
-        if models:
+    command, folder = experiment["command"], opened.model_folder(model)
+    if not files.is_file(folder / "results.json"):
+        folders = files.entries(opened.path / "models")
+        if models := [each.name for each in folders if files.is_file(each / "results.json")]:
             raise UserError(f"{opened.path} holds several models; choose from {', '.join(models)}.")
-        if command == "sweep" or (opened.path / "findings.json").exists():
+        if command == "sweep" or files.is_file(opened.path / "findings.json"):
             raise UserError(f"{opened.path} holds no dyad to open; name a workdir of rsajax train.")
         raise UserError(f"{folder} has no finished model; run its {command} command to the end.")
-    config = Config.from_json(read_json(folder / "config.json"))
+    config, _ = opened.config(model), opened.kind  # each names any part that is not registered
     if seed not in range(config.seeds):
         raise UserError(f"There is no seed {seed!r} in this run; give 0 to {config.seeds - 1}.")
     return Run(opened, model, config, int(seed))
+
+
+def _refuse(options: set[str], reason: str) -> None:
+    if options:
+        raise UserError(f'{reason}, so it takes no {" or ".join(sorted(options))}; use agent="l2".')

@@ -1,26 +1,58 @@
 """Whether a corpus can train a network. Commands ask before they claim a workdir."""
 
-from rsajax import truth
+from collections.abc import Iterable
+
+import jax
+
+from rsajax.agents.neural.listener import NeuralListener
+from rsajax.agents.neural.perception import Perception
+from rsajax.compiling import in_float32
 from rsajax.config import ListenerConfig, NetworkConfig
-from rsajax.data.rounds import Corpus, labeled
+from rsajax.data.rounds import SPLITS, Corpus, labeled
+from rsajax.data.tokens import Vocabulary
 from rsajax.errors import UserError
+from rsajax.networks import listener as assembly
+from rsajax.referents.colors import Colors
+from rsajax.training.listener_task import ListenerTask
+
+
+def check_memory(network: NetworkConfig, corpus: Corpus) -> None:
+    if network.memory == "survey" and not isinstance(corpus.kind, Colors):
+        raise UserError("The memory of the survey knows only colors; use a model without it.")
 
 
 def check(network: NetworkConfig, corpus: Corpus) -> None:
+    check_memory(network, corpus)
     if not isinstance(network, ListenerConfig):
         return
     labeled(corpus.train, network.labels)
     if network.labels == "choice":
         labeled(corpus.dev, "choice")
-    if has_too_many_colors(network, corpus):
+    if has_too_large_rounds(network, corpus):
         raise UserError(
-            f"Learned correlations take rounds of up to {truth.MAX_ENUMERATED_STATES} colors, "
-            f"and this data has {corpus.train.present.shape[1]}; "
-            "use --model=applied_indep or applied_max."
+            f"This semantics takes rounds of up to {assembly.semantics_of(network).most_referents} "
+            f"{corpus.kind.noun}s, and the data has larger ones; use --model=applied_indep or "
+            "another."
         )
 
 
-def has_too_many_colors(listener: ListenerConfig, corpus: Corpus) -> bool:
-    """A learned correlation lists every set of colors that could be true."""
-    lists = listener.semantics in ("pure", "applied") and listener.correlation == "similarity"
-    return lists and corpus.train.present.shape[1] > truth.MAX_ENUMERATED_STATES
+def has_too_large_rounds(listener: ListenerConfig, corpus: Corpus) -> bool:
+    largest = max(getattr(corpus, split).present.sum(axis=1).max() for split in SPLITS)
+    return largest > assembly.semantics_of(listener).most_referents
+
+
+@in_float32
+def try_users_parts(
+    listeners: Iterable[ListenerConfig], vocabulary: Vocabulary, corpus: Corpus
+) -> None:
+    """Traces each new mix of parts on a few rounds, so that a slip in one shows at once."""
+    for config in {(*each.parts.values(), each.options): each for each in listeners}.values():
+        is_stock = all(part.is_built_in for part in config.parts.values())
+        if is_stock or hasattr(config.parts["encoder"].code, "fetch"):
+            continue
+        rounds, reader = corpus.train[:8], assembly.reader_of(config, vocabulary)
+        _, parts, size = rounds.catalog.features(config.features).values.shape
+        network = assembly.assemble(config, reader, parts=parts, feature_size=size)
+        listener = NeuralListener(network, reader, Perception(config.features))
+        task = ListenerTask.of(listener, config, rounds, rounds, {})
+        jax.eval_shape(ListenerTask.init, task, jax.random.key(0))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from rsajax.analysis import summary
 from rsajax.config import ListenerConfig, NetworkConfig
-from rsajax.runs import lessons, parts
+from rsajax.runs import stages
 from rsajax.runs.job import Job
 from rsajax.training import loop
 
@@ -20,12 +20,12 @@ def run(
     A setting diverged if any seed's dev loss was ever not finite. Those come last, with no figure.
     """
     for optimizer in dict.fromkeys(config.optimizer for config in configs):
-        lessons.train(job, [c for c in configs if c.optimizer == optimizer], range(seeds))
+        stages.train(job, [c for c in configs if c.optimizer == optimizer], range(seeds))
     listens = isinstance(configs[0], ListenerConfig)
     measure = "dev_accuracy" if listens else "dev_perplexity"
     rows = []
     for config in configs:
-        each = [loop.load(parts.folder(job.workdir, config, seed)) for seed in range(seeds)]
+        each = [loop.load(job.workdir.network_folder(config, seed)) for seed in range(seeds)]
         merits = np.array([trained.curves.dev_merit[trained.best_epoch] for trained in each], float)
         diverged = any(trained.diverged for trained in each)
         with np.errstate(over="ignore", invalid="ignore"):

@@ -5,10 +5,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rsajax.agents.speaker import LiteralSpeaker
+from rsajax.agents import alternatives, tables
+from rsajax.agents.protocols import Alternatives, Speaker
 from rsajax.agents.utterances import Utterances
-from rsajax.data.files import read_arrays, write_arrays
-from rsajax.runs import parts
+from rsajax.config import SpeakerConfig
+from rsajax.data import files
+from rsajax.data.batches import NONE
+from rsajax.runs import provenance
 from rsajax.runs.job import Job
 from rsajax.training import progress
 
@@ -16,28 +19,35 @@ from rsajax.training import progress
 @dataclasses.dataclass(frozen=True)
 class Transcripts:
     job: Job
-    speaker: LiteralSpeaker
+    config: SpeakerConfig
     seed: int
+    speaker: Speaker
 
-    def beams(self, split: str, size: int) -> Utterances:
-        """The alternatives for each color, [N, S, size]."""
-        rounds, search = getattr(self.job.corpus, split), self.speaker.alternatives
-        return self._kept(
-            f"{split}_beam_{size}", "beam search", lambda: search(rounds, beam_size=size)
-        )
+    def beams(self, split: str, size: int) -> Alternatives:
+        """`alternatives.beams`, for that split's rounds alone."""
+        rounds = getattr(self.job.corpus, split)
+
+        def search() -> Utterances:
+            return alternatives.likeliest(self.speaker, tables.each_as_target(rounds), size)[0]
+
+        said = self._kept(f"{split}_beam_{size}", "beam search", search)
+        if said.index.ndim == 2:  # format 1 stored them arranged
+            said = Utterances(said.texts, tables.by_referent(rounds, said.index, NONE))
+        return lambda _: said
 
     def greedy(self, split: str) -> Utterances:
         """An utterance for each target, [N]."""
-        rounds = getattr(self.job.corpus, split)
-        return self._kept(f"{split}_beam_0", "greedy decoding", lambda: self.speaker.greedy(rounds))
+        rounds, speak = getattr(self.job.corpus, split), alternatives.greedy
+        return self._kept(f"{split}_beam_0", "greedy decoding", lambda: speak(self.speaker, rounds))
 
     def _kept(self, name: str, title: str, speak: Callable[[], Utterances]) -> Utterances:
-        path = parts.folder(self.job.workdir, self.speaker.config, self.seed) / f"{name}.npz"
-        if path.exists():
-            stored = read_arrays(path)
+        folder = self.job.workdir.network_folder(self.config, self.seed)
+        path = folder / f"{name}.npz"
+        if not provenance.renew(self.job.workdir, path, [folder / "weights"]):
+            stored = files.read_arrays(path)
             return Utterances(stored["texts"].tolist(), stored["index"].astype(np.int32))
         with progress.timed(title):
             said = speak()
         index = said.index.astype(np.min_scalar_type(-len(said.texts)))
-        write_arrays(path, {"texts": np.array(said.texts, str), "index": index})
+        files.write_arrays(path, {"texts": np.array(said.texts, str), "index": index})
         return said

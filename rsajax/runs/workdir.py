@@ -1,23 +1,29 @@
-"""A workdir: the folder that holds one experiment, whole. docs/scale.md gives its layout."""
+"""A workdir: the folder that holds one experiment, whole. docs/workdir.md gives its layout."""
 
 import contextlib
 import dataclasses
 import functools
 import importlib.metadata
-import os
 import platform
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 from etils import epath
 
-from rsajax.data.files import PathLike, absolute, read_json, write_json
+from rsajax import referents
+from rsajax.config import Config, ListenerConfig, NetworkConfig, SpeakerConfig
+from rsajax.config.schema import fingerprint
+from rsajax.data import files
+from rsajax.data.files import PathLike
+from rsajax.data.rounds import SPLITS, Corpus
 from rsajax.data.tokens import Vocabulary
 from rsajax.errors import UserError
+from rsajax.runs import format_1
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "experiment.json"
-_LIBRARIES = ("rsajax", "jax", "jaxlib", "flax", "optax", "orbax-checkpoint", "numpy")
+_LIBRARIES = ("rsajax", "jax", "jaxlib", "flax", "optax", "numpy")
+_SHELVES: dict[str, type[NetworkConfig]] = {"listeners": ListenerConfig, "speakers": SpeakerConfig}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,36 +33,69 @@ class Workdir:
     @classmethod
     def at(cls, path: PathLike) -> Self:
         """The workdir at a local path or in a bucket, which need not exist yet."""
-        return cls(absolute(path))
+        return cls(files.absolute(path))
+
+    @property
+    def holds_a_run(self) -> bool:
+        return files.is_file(self.path / MANIFEST)
 
     @functools.cached_property
     def manifest(self) -> dict[str, Any]:
-        if not self.path.is_dir() or not (self.path / MANIFEST).exists():
+        """In the current format, whichever it was written in."""
+        if not self.holds_a_run:
             raise UserError(f"{self.path} holds no run; name the workdir of a training command.")
         remedy = "restore it from a copy, or train again in another workdir"
-        manifest = read_json(self.path / MANIFEST, remedy=remedy)
-        if not isinstance(manifest, dict) or "format" not in manifest:
+        manifest = files.read_json(self.path / MANIFEST, remedy=remedy)
+        if not (isinstance(manifest, dict) and isinstance(manifest.get("format"), int)):
             raise UserError(f"{self.path} is not a workdir of rsajax; choose another folder.")
         if manifest["format"] > FORMAT:
             raise UserError(f"{self.path} was written by a later rsajax; upgrade to open it.")
-        return manifest
+        return format_1.manifest(manifest) if manifest["format"] == 1 else manifest
+
+    @property
+    def began_in_format_1(self) -> bool:
+        return self.manifest["first_format"] == 1
 
     @functools.cached_property
     def vocabulary(self) -> Vocabulary:
-        return Vocabulary(read_json(self.path / "vocabulary.json"))
+        return Vocabulary.from_json(files.read_json(self.path / "vocabulary.json"))
+
+    @functools.cached_property
+    def kind(self) -> referents.Kind:
+        """As it was fitted to the training rounds."""
+        stored = self.path / "referents.npz"
+        state = files.read_arrays(stored) if self.manifest["data"]["has_state"] else {}
+        return referents.restore(self.manifest["experiment"]["referents"], state)
+
+    def config(self, model: str | None) -> Config:
+        experiment = self.manifest["experiment"]
+        return Config.from_json(experiment["models"][model] if model else experiment["config"])
 
     def model_folder(self, model: str | None) -> epath.Path:
         """Where a model's config and results are: at the top, unless the workdir has several."""
         return self.path / "models" / model if model else self.path
 
+    def network_folder(self, config: NetworkConfig, seed: int) -> epath.Path:
+        """Models that share a network, such as a speaker, find it in one place."""
+        return self.path / self._networks[_plain(config)] / f"seed_{seed}"
+
+    def stage_folder(self, stage: str, seed: int) -> epath.Path:
+        """That of something trained on top of a dyad."""
+        return self.path / self.manifest["stages"].get(stage, stage) / f"seed_{seed}"
+
+    def memory_folder(self, config: NetworkConfig) -> epath.Path:
+        return self.path / "memories" / config.features
+
+    def assets_path(self, settings: Mapping[str, object]) -> epath.Path:
+        """Where the run keeps what an encoder with these settings fetched."""
+        return self.path / "encoders" / fingerprint(settings)
+
     def check_fit(self, experiment: Mapping[str, Any]) -> None:
         """Refuses a folder that holds anything but this experiment."""
-        if not self.path.exists():
-            return
-        if not self.path.is_dir():
+        if files.is_file(self.path):
             raise UserError(f"{self.path} is a file; give --workdir a folder.")
-        if not (self.path / MANIFEST).exists():
-            if any(not entry.name.startswith(".") for entry in self.path.iterdir()):
+        if not self.holds_a_run:
+            if any(not entry.name.startswith(".") for entry in files.entries(self.path)):
                 raise UserError(f"{self.path} holds other files; choose an empty --workdir.")
         elif differences := _differences(self.manifest["experiment"], experiment):
             raise UserError(
@@ -64,27 +103,56 @@ class Workdir:
                 "choose another --workdir, or give that experiment's settings to resume it."
             )
 
-    def record(self, experiment: Mapping[str, Any], **details: Any) -> None:
-        """Marks the folder as this experiment's, if it is not yet."""
-        if not (self.path / MANIFEST).exists():
-            manifest = {"format": FORMAT, "experiment": experiment, "versions": _versions()}
-            write_json(self.path / MANIFEST, manifest | details)
+    def record(
+        self, experiment: Mapping[str, Any], corpus: Corpus, networks: Iterable[NetworkConfig]
+    ) -> None:
+        """Marks the folder as this experiment's, in the current format."""
+        path = self.path / MANIFEST
+        if not self.holds_a_run:
+            files.write_json(path, _manifest(experiment, corpus, networks))
+        elif files.read_json(path)["format"] < FORMAT:
+            files.write_json(path, self.manifest)
 
-    @contextlib.contextmanager
-    def locked(self, process: int) -> Iterator[None]:
-        """Keeps out a second job. The lock dies with its process; a bucket cannot have one."""
-        import filelock
+    @functools.cached_property
+    def _networks(self) -> dict[NetworkConfig, str]:
+        """A folder is found by its whole config, so no new setting or default can lose it."""
+        found = {}
+        for folder, settings in self.manifest["networks"].items():
+            with contextlib.suppress(UserError):  # another model's part may not be registered
+                found[_SHELVES[folder.partition("/")[0]](**settings)] = folder
+        return found
 
-        self.path.mkdir(parents=True, exist_ok=True)
-        with contextlib.ExitStack() as stack:
-            try:
-                if "://" not in os.fspath(self.path):
-                    stack.enter_context(filelock.FileLock(self.path / f".lock{process}", timeout=0))
-            except filelock.Timeout:
-                raise UserError(
-                    f"Another process is working in {self.path}; wait, or use another --workdir."
-                ) from None
-            yield
+
+def _plain(config: NetworkConfig) -> NetworkConfig:
+    """A memory of games is a stage on top of the network without one."""
+    return config.replace(memory="none") if config.memory == "game" else config
+
+
+def _manifest(
+    experiment: Mapping[str, Any], corpus: Corpus, networks: Iterable[NetworkConfig]
+) -> dict[str, Any]:
+    shelves = {kind: shelf for shelf, kind in _SHELVES.items()}
+    values, mask = corpus.train.catalog.features(NetworkConfig.features)
+    parts = mask[corpus.train.referents[corpus.train.present]].sum(axis=1).max()
+    return {
+        "format": FORMAT,
+        "first_format": FORMAT,
+        "experiment": experiment,
+        "networks": {
+            f"{shelves[type(each)]}/{each.fingerprint}": each.to_json()
+            for each in map(_plain, networks)
+        },
+        "stages": {},
+        "data": {
+            "origin": corpus.origin,
+            "simulated": corpus.simulated,
+            "rounds": {split: len(getattr(corpus, split)) for split in SPLITS},
+            "notes": corpus.notes,
+            "features": {"parts": int(parts), "feature_size": values.shape[-1]},
+            "has_state": bool(corpus.kind.state()),
+        },
+        "versions": _versions(),
+    }
 
 
 def _differences(there: Any, here: Any, name: str = "") -> list[str]:
@@ -92,7 +160,7 @@ def _differences(there: Any, here: Any, name: str = "") -> list[str]:
         return [d for pair in zip(there, here, strict=True) for d in _differences(*pair, name)]
     if isinstance(there, Mapping) and isinstance(here, Mapping):
         keys = dict.fromkeys([*there, *here])
-        pairs = ((there.get(key, "the default"), here.get(key, "the default"), key) for key in keys)
+        pairs = ((there.get(key, "none"), here.get(key, "none"), key) for key in keys)
         return [difference for pair in pairs for difference in _differences(*pair)]
     return [] if there == here else [f"{name}: {there!s:.20} there, {here!s:.20} here"]
 

@@ -15,7 +15,7 @@ import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from rsajax.agents.shapes import on_accelerator
+from rsajax.compiling import in_float32, on_accelerator
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -86,6 +86,7 @@ def map_over_devices(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     for device in jax.local_devices():
         free.put(device)
 
+    @in_float32
     def call(item: T) -> R:
         device = free.get()
         try:

@@ -4,7 +4,7 @@ import collections
 import dataclasses
 import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent import futures
 from typing import Any, NamedTuple
 
@@ -12,18 +12,22 @@ import jax
 import numpy as np
 from etils import epath
 
+from rsajax.compiling import in_float32
 from rsajax.config import Training
+from rsajax.data import files
 from rsajax.training import checkpoints, devices, progress, steps
-from rsajax.training.steps import Curves, Member, State, Task
+from rsajax.training.steps import Curves, Member, Params, State, Task
 
 SECONDS_BETWEEN_SAVES = 30.0
+_SHARE_SAVING = 0.04  # of the time, at most: slow storage gets fewer saves
 _SECONDS_A_CALL = 4.0  # a compiled call cannot be interrupted, so a long epoch takes several
 
 Members = Mapping[epath.Path, tuple[Training, int]]  # a folder to its settings and seed
+Watcher = Callable[[epath.Path, int, Curves], None]  # a folder, an epoch from 1, and its figures
 
 
 class Trained(NamedTuple):
-    params: Any  # of the best epoch on dev
+    params: Params  # of the best epoch on dev
     best_epoch: int  # from 0, or -1 if no epoch ended with finite figures
     curves: Curves
 
@@ -33,7 +37,7 @@ class Trained(NamedTuple):
 
 
 def is_trained(folder: epath.Path) -> bool:
-    return (folder / "weights").exists()
+    return checkpoints.exists(folder / "weights")
 
 
 def load(folder: epath.Path) -> Trained:
@@ -41,7 +45,8 @@ def load(folder: epath.Path) -> Trained:
     return Trained(stored["params"], int(stored["best_epoch"]), Curves(**stored["curves"]))
 
 
-def fit(task: Task, members: Members, *, title: str) -> None:
+@in_float32
+def fit(task: Task, members: Members, *, title: str, watch: Watcher | None = None) -> None:
     """Trains the members into their folders, from wherever each got to.
 
     The members' settings may differ only in the numbers that a `Member` holds.
@@ -58,7 +63,7 @@ def fit(task: Task, members: Members, *, title: str) -> None:
     training = settings[0].replace(
         dropout=max(s.dropout for s in settings), averaging=max(s.averaging for s in settings)
     )
-    trainer = _Trainer(task, training, devices.Wave.fitting(len(members)), members, title)
+    trainer = _Trainer(task, training, devices.Wave.fitting(len(members)), members, title, watch)
     waves = [
         (step, group[start : start + trainer.wave.size])
         for step, group in sorted(resumable.items(), reverse=True)
@@ -76,6 +81,7 @@ class _Trainer:
     wave: devices.Wave
     members: Members
     title: str
+    watch: Watcher | None
     steps_a_call: int = 16
 
     def __post_init__(self) -> None:
@@ -106,7 +112,7 @@ class _Trainer:
             state = self.wave.stack(
                 [jax.tree.unflatten(structure, map(one.get, paths)) for one in saved]
             )
-        last_save = time.monotonic()
+        next_save = time.monotonic() + SECONDS_BETWEEN_SAVES
         while step < self.total:
             epoch = step // self.task.steps
             stop = min(step + self.steps_a_call, (epoch + 1) * self.task.steps)
@@ -114,11 +120,16 @@ class _Trainer:
             if stop % self.task.steps == 0:
                 with progress.timed(f"{self.title} check"):
                     state = jax.block_until_ready(self.check((self.task, np.int32(epoch)), state))
+                if self.watch:
+                    figures = np.asarray(jax.device_get(state.curves))[..., epoch].T.tolist()
+                    for folder, own in zip(folders, figures, strict=False):
+                        self.watch(folder, epoch + 1, Curves(*own))
             advance(stop - step, _note(state, len(folders), stop // self.task.steps))
             step = stop
-            if step < self.total and time.monotonic() - last_save > SECONDS_BETWEEN_SAVES:
+            if step < self.total and (started := time.monotonic()) >= next_save:
                 _save(folders, f"step_{step}", _by_path(state))
-                last_save = time.monotonic()
+                taken = time.monotonic() - started
+                next_save = started + max(SECONDS_BETWEEN_SAVES, taken / _SHARE_SAVING)
         kept = {"params": state.best, "best_epoch": state.best_epoch}
         _save(folders, "weights", kept | {"curves": state.curves._asdict()})
 
@@ -147,21 +158,30 @@ def _note(state: State, members: int, epochs_done: int) -> str:
 def _save(folders: Sequence[epath.Path], name: str, stacked: Any) -> None:
     """Saves each member apart, so that it can resume beside any others on any devices."""
     stacked = jax.device_get(stacked)
-    for index, folder in enumerate(folders):
-        checkpoints.save(folder / name, jax.tree.map(lambda array, i=index: array[i], stacked))
-        for earlier in folder.glob("step_*"):
+
+    def save(index: int, folder: epath.Path) -> None:
+        checkpoints.save(folder / name, jax.tree.map(lambda array: array[index], stacked))
+        for earlier in saves_in_progress(folder).values():
             if earlier.name != name:
-                earlier.rmtree()
+                files.remove(earlier)
+
+    with futures.ThreadPoolExecutor(32) as pool:  # a bucket's requests mostly wait
+        list(pool.map(save, range(len(folders)), folders))
 
 
-def _latest(folder: epath.Path) -> tuple[int, Any]:
+def saves_in_progress(folder: epath.Path) -> dict[int, epath.Path]:
+    """By step, latest first."""
+    names = (path.name.partition("step_") for path in files.entries(folder))
+    found = sorted((int(step) for other, _, step in names if step.isdigit() and not other))
+    return {step: folder / f"step_{step}" for step in reversed(found)}
+
+
+def _latest(folder: epath.Path) -> tuple[int, dict[str, np.ndarray] | None]:
     """The step and the state of the last sound checkpoint, or 0 and None."""
-    names = (path.name.removeprefix("step_") for path in folder.glob("step_*"))
-    for step in sorted((int(name) for name in names if name.isdigit()), reverse=True):
-        path = folder / f"step_{step}"
+    for step, path in saves_in_progress(folder).items():
         try:
             return step, checkpoints.load(path)
         except checkpoints.DamagedCheckpoint:
             logging.getLogger("rsajax").warning("%s is damaged, so its work is done again.", path)
-            path.rmtree()
+            files.remove(path)
     return 0, None

@@ -1,72 +1,87 @@
 """What training does to one member, as pure functions of any `Task`."""
 
-from typing import Any, NamedTuple, Protocol, Self
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
+from flax import struct
+from jax.typing import ArrayLike
 
 from rsajax.config import Training
+from rsajax.data.batches import Array
+
+Params = Any  # nested dicts of arrays
 
 
-class Task(Protocol):
+class Task(struct.PyTreeNode):
     """A network with its data. It is a pytree, so that the data reaches the devices once."""
 
     @property
     def steps(self) -> int:
         """Batches in an epoch."""
+        raise NotImplementedError
 
-    def init(self, key: jax.Array) -> Any:
-        """The first weights."""
+    @property
+    def paces(self) -> Mapping[str, float]:
+        """The share of the learning rate at which a top-level group of weights moves, if not 1."""
+        return {}
 
-    def batches(self, key: jax.Array, epoch: jax.Array) -> Any:
-        """An epoch's batches, stacked."""
+    def init(self, key: jax.Array) -> Params:
+        raise NotImplementedError
 
-    def loss(self, params: Any, batch: Any, key: jax.Array, dropout: jax.Array | None) -> jax.Array:
-        """What training lowers."""
+    def batches(self, key: jax.Array, epoch: jax.Array) -> Sequence[Any]:
+        """An epoch's batches: a stack for each of their shapes."""
+        raise NotImplementedError
 
-    def check(self, params: Any) -> tuple[jax.Array, jax.Array]:
+    def loss(self, params: Params, batch: Any, key: jax.Array, dropout: Any) -> jax.Array:
+        """What training lowers. `dropout` is a rate, or None."""
+        raise NotImplementedError
+
+    def check(self, params: Params) -> tuple[jax.Array, jax.Array]:
         """The loss on dev, and the merit whose highest value picks the epoch to keep."""
+        raise NotImplementedError
 
 
 class Member(NamedTuple):
     """The numbers that may differ within one compiled program."""
 
-    seed: Any
-    learning_rate: Any
-    weight_decay: Any
-    dropout: Any
-    averaging: Any
+    seed: ArrayLike
+    learning_rate: ArrayLike
+    weight_decay: ArrayLike
+    dropout: ArrayLike
+    averaging: ArrayLike
 
     @classmethod
     def of(cls, training: Training, seed: int) -> Self:
         rates = (np.float32(getattr(training, name)) for name in cls._fields[1:])
         return cls(np.uint32(seed), *rates)
 
-    def key(self, purpose: int, count: Any = 0) -> jax.Array:
+    def key(self, purpose: int, count: ArrayLike = 0) -> jax.Array:
         """Randomness that depends on the seed alone, not on its neighbors or on interruptions."""
         return jax.random.fold_in(jax.random.fold_in(jax.random.key(self.seed), purpose), count)
 
 
 class Curves(NamedTuple):
-    train_loss: Any  # [epochs]
-    dev_loss: Any  # [epochs]
-    dev_merit: Any  # [epochs]
+    train_loss: Array  # [epochs]
+    dev_loss: Array  # [epochs]
+    dev_merit: Array  # [epochs]
 
 
 class State(NamedTuple):
     member: Member
-    params: Any
+    params: Params
     optimizer: optax.OptState
-    average: Any  # the running mean of `params`, which is what dev judges
-    best: Any
+    average: Params  # the running mean of `params`, which is what dev judges
+    best: Params
     best_epoch: jax.Array  # -1 until an epoch ends with finite figures
     curves: Curves
 
 
 _WEIGHTS, _ORDER, _NOISE = range(3)
-PRETRAINED_PACE = 0.1  # the share of the learning rate at which pretrained weights move
 
 
 def start(training: Training, task: Task, member: Member) -> State:
@@ -82,12 +97,11 @@ def train(
     """Takes the steps from `first` up to `stop`, which must lie within one epoch."""
     member, epoch = state.member, first // task.steps
     optimizer = _optimizer(training, task, member)
-    batches = task.batches(member.key(_ORDER, epoch), epoch)
     dropout = member.dropout if training.dropout else None
 
-    def step(count: jax.Array, carry: tuple) -> tuple:
+    def step(stack: Any, start: jax.Array, count: jax.Array, carry: tuple) -> tuple:
         params, moments, average, total = carry
-        batch = jax.tree.map(lambda stacked: stacked[count % task.steps], batches)
+        batch = jax.tree.map(lambda stacked: stacked[count - start], stack)
         loss, gradient = jax.value_and_grad(task.loss)(
             params, batch, member.key(_NOISE, count), dropout
         )
@@ -100,7 +114,13 @@ def train(
         return params, moments, average, total + loss / task.steps
 
     carry = state.params, state.optimizer, state.average, state.curves.train_loss[epoch]
-    params, moments, average, total = jax.lax.fori_loop(first, stop, step, carry)
+    start = epoch * task.steps
+    for stack in task.batches(member.key(_ORDER, epoch), epoch):
+        end = start + len(jax.tree.leaves(stack)[0])
+        within = jnp.maximum(first, start), jnp.minimum(stop, end)
+        carry = jax.lax.fori_loop(*within, functools.partial(step, stack, start), carry)
+        start = end
+    params, moments, average, total = carry
     return state._replace(
         params=params,
         optimizer=moments,
@@ -129,18 +149,20 @@ def check(task: Task, epoch: jax.Array, *, state: State) -> State:
 
 
 def _optimizer(training: Training, task: Task, member: Member) -> optax.GradientTransformation:
-    def rate(count: Any) -> Any:
+    def rate(count: ArrayLike) -> ArrayLike:
         if training.schedule == "constant":
             return member.learning_rate
         done = (count + 1) / (training.epochs * task.steps + 1)
         return member.learning_rate * jnp.minimum(done / 0.05, (1 - done) / 0.95)
 
-    decay = {"weight_decay": member.weight_decay} if training.optimizer == "adamw" else {}
-    rule = getattr(optax, training.optimizer)(rate, **decay)
-    return optax.chain(rule, optax.masked(optax.scale(PRETRAINED_PACE), _is_pretrained))
+    options = {
+        "adamw": {"weight_decay": member.weight_decay},
+        "adagrad": {"initial_accumulator_value": 0.0, "eps": 1e-20},  # as Duchi et al. have it
+    }
+    rule = getattr(optax, training.optimizer)(rate, **options.get(training.optimizer, {}))
 
+    def paced(updates: Params, _: Params) -> Params:
+        slowed = {name: pace for name, pace in task.paces.items() if pace != 1}
+        return updates | {name: optax.tree.scale(slowed[name], updates[name]) for name in slowed}
 
-def _is_pretrained(params: Any) -> Any:
-    return jax.tree.map_with_path(
-        lambda path, _: "transformer" in jax.tree_util.keystr(path), params
-    )
+    return optax.chain(rule, optax.stateless(paced))

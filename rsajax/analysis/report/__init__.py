@@ -10,7 +10,7 @@ Every string in a block is plain text, which each format escapes in its own way.
 | Base | 87.65 ± 0.05 |
 """
 
-from rsajax.analysis.report._blocks import (
+from rsajax.analysis.report.blocks import (
     Block,
     Cell,
     Code,
@@ -23,7 +23,7 @@ from rsajax.analysis.report._blocks import (
     Swatches,
     Table,
 )
-from rsajax.analysis.report._render import render
+from rsajax.analysis.report.rendering import is_in, render
 
 __all__ = [
     "Block",
@@ -37,5 +37,6 @@ __all__ = [
     "Section",
     "Swatches",
     "Table",
+    "is_in",
     "render",
 ]

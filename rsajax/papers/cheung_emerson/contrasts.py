@@ -31,6 +31,7 @@ def between_models(
 ) -> list[dict[str, Any]]:
     """From each model's credit at l0 and l2, [seeds, N]. A pair keeps the seeds that both have."""
     pairs = [*APPLIED_AND_PURE, *FUZZY_AND_APPLIED, *DROPPED_AND_KEPT, *_BESIDE_THE_PAPER]
+    pairs += [(model, "base") for model in credit if not plan.is_papers(model)]
     keys = [(*pair, agent) for pair in pairs for agent in ("l2", "l0")] + [TUNED, SHRUNK]
 
     def difference(first: str, second: str, measure: str) -> np.ndarray:

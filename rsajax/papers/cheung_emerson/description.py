@@ -3,11 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from rsajax.agents import monroe
-from rsajax.analysis import published
 from rsajax.analysis.report import Block, Cell, Number, Prose, Report, Round, Section, Swatches
-from rsajax.papers import record
-from rsajax.papers.cheung_emerson import claims, figures, plan
+from rsajax.papers import published, record
+from rsajax.papers.cheung_emerson import claims, figures, monroe, plan
 from rsajax.papers.cheung_emerson.tables import Tables
 
 _KINDS_OF_ROUND = {
@@ -65,7 +63,7 @@ def _six_models(findings: Mapping[str, Any], tables: Tables) -> list[Block]:
             "of 1 is certain and right; a guess has the number of colors."
         ),
         figures.worked_example(),
-        tables.accuracy("table1", "Table 1: accuracy", plan.SIX),
+        tables.accuracy("table1", "Table 1: accuracy", tables.main_models),
     ]
     if findings["people"] and not findings["run"]["simulated"]:
         share = findings["people"]["accuracy"]
@@ -158,7 +156,9 @@ def _swatches(findings: Mapping[str, Any], kind: str) -> Swatches:
         if round_["choice"] is not None:
             places = range(len(round_["colors"]))
             marks["Person"] = ["picked" if i == round_["choice"] else None for i in places]
-        return Round(round_["colors"], {"Utterance": round_["utterance"]}, marks)
+        return Round(
+            round_["colors"], {"Utterance": round_["utterance"]}, marks, round_.get("pictures", ())
+        )
 
     caption = (
         f"{_KINDS_OF_ROUND[kind]} in {rounds['count']:,} of the {split} rounds, for Base's first "

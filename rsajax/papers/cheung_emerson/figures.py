@@ -8,8 +8,9 @@ import numpy as np
 from matplotlib.patches import Rectangle
 
 from rsajax import rsa
-from rsajax.analysis import published, summary
+from rsajax.analysis import summary
 from rsajax.analysis.report import Figure
+from rsajax.papers import published
 from rsajax.papers.cheung_emerson.contrasts import BEAM_RANGES
 from rsajax.papers.cheung_emerson.labels import label
 

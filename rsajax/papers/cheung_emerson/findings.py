@@ -4,16 +4,18 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from etils import epath
 
 from rsajax import metrics, truth
 from rsajax.analysis import summary
 from rsajax.config import Config
 from rsajax.data.files import read_arrays, read_json
 from rsajax.data.rounds import NO_CHOICE, Rounds
+from rsajax.networks.layers import pooled
+from rsajax.papers import record
 from rsajax.papers.cheung_emerson import contrasts, plan
 from rsajax.papers.cheung_emerson.work import Work
-from rsajax.referents import css
-from rsajax.runs import dyads, parts
+from rsajax.runs import loading, scoring
 from rsajax.runs.job import Job
 from rsajax.training import progress
 
@@ -32,6 +34,11 @@ def measure(job: Job, models: dict[str, Config], *, quick: bool) -> dict[str, An
         return _collect(work)
 
 
+def basis(job: Job, models: dict[str, Config]) -> list[epath.Path]:
+    feasible = plan.feasible(models, job.corpus).items()
+    return [path for name, config in feasible for path in scoring.made_for(job, config, name)]
+
+
 def _collect(work: Work) -> dict[str, Any]:
     job, split = work.job, work.base.splits[-1]
     rounds = getattr(job.corpus, split)
@@ -39,15 +46,15 @@ def _collect(work: Work) -> dict[str, Any]:
     for name, config in work.models.items():
         folder = job.workdir.model_folder(name)
         results = read_json(folder / "results.json")[split]
-        each = list(dyads.predictions(folder, config, split))
-        (curves,) = read_json(folder / "curves.json")["listeners"]
+        each = list(scoring.stored(folder, config, split))
+        curves, *_ = read_json(folder / "curves.json")["listeners"]
         models[name] = {agent: results[agent] for agent in AGENTS} | {
-            "listener": vars(config.listeners[0]),
+            "listener": config.listeners[0].to_json(),
             "best_epochs": [curve["best_epoch"] for curve in curves],
             "scores": scores([dyad["scores"] for dyad in each], rounds.present),
         }
         credit[name] = {a: np.array([metrics.credit(dyad[a]) for dyad in each]) for a in AGENTS}
-        if config.listeners[0].labels == "choice":
+        if name.endswith(".l-s"):
             listeners = [{agent: dyad[agent] for agent in AGENTS} for dyad in each]
             models[name.replace("l-s", "l-l")] = summary.summarize(listeners, rounds, "choice")
         if name == "base":
@@ -58,7 +65,7 @@ def _collect(work: Work) -> dict[str, Any]:
     return {
         "split": split,
         "beam_size": work.base.beam_size,
-        "speaker": vars(work.base.speaker),
+        "speaker": work.base.speaker.to_json(),
         "people": summary.people(rounds),
         "models": models,
         "beams": {
@@ -103,7 +110,7 @@ def telling_rounds(dyad: Predictions, rounds: Rounds) -> dict[str, Any]:
         present = rounds.present[row]
         return {
             "utterance": rounds.utterances[row],
-            "colors": [css.to_hex(rgb) for rgb in rounds.colors[row, present]],
+            **record.context(rounds, row),
             "choice": None if rounds.choice[row] == NO_CHOICE else int(rounds.choice[row]),
         } | {agent: np.exp(dyad[agent][row, present]).tolist() for agent in AGENTS}
 
@@ -129,12 +136,12 @@ def _monroe(work: Work, split: str) -> dict[str, Any]:
 def _coupling(work: Work, rounds: Rounds) -> dict[str, Any]:
     """Each dyad's kernel, and the mean coupling that it gives a target and a distractor."""
     config = work.models["applied_correlated"]
-    listener = parts.listener(work.job.workdir, config.listeners[0], range(config.seeds))
+    listener = loading.listener(work.job.workdir, config.listeners[0], range(config.seeds))
     strength, length_scale = (
-        np.exp([float(params[name]) for params in listener.copies])
+        np.exp([float(params["semantics"][name]) for params in listener.copies])
         for name in ("log_strength", "log_length_scale")
     )
-    features = listener.perceive(rounds.colors)
+    features = np.asarray(pooled(listener.perceive(rounds)[:]), np.float32)
     points = features / np.sqrt(np.float32(features.shape[-1]))
     couplings = np.array(
         [

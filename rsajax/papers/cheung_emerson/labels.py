@@ -25,4 +25,5 @@ def label(name: str) -> str:
     'Applied Max, S-S ND'
     """
     model, _, strategy = name.partition(".")
-    return f"{_NAMES[model]}, {STRATEGIES[strategy]}" if strategy else _NAMES[model]
+    named = _NAMES.get(model, model)
+    return f"{named}, {STRATEGIES[strategy]}" if strategy else named

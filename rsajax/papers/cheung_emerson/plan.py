@@ -1,10 +1,11 @@
 """What is trained, and on how many seeds."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from rsajax.config import MODELS, Config, configure
 from rsajax.data.rounds import NO_CHOICE, Corpus
-from rsajax.runs.suitability import has_too_many_colors
+from rsajax.runs.suitability import has_too_large_rounds
 
 SIX = ("base", "base_clamped", "pure_indep", "pure_max", "applied_indep", "applied_max")
 WITH_STRATEGIES = ("base", "applied_indep", "applied_max")
@@ -21,7 +22,7 @@ _QUICK = {"seeds": 2, "listener_epochs": 3, "speaker_epochs": 2}
 _QUICK |= {"listener_width": 32, "speaker_width": 32}
 
 
-def models(*, quick: bool, **settings: Any) -> dict[str, Config]:
+def models(*, quick: bool, also: Sequence[str] = (), **settings: Any) -> dict[str, Config]:
     """L-L is not among them: it is L-S's predictions, scored against the listeners' choices."""
     settings = _QUICK | settings if quick else settings
     configs = {model: configure(model, **settings) for model in (*SIX, "untuned")}
@@ -30,10 +31,15 @@ def models(*, quick: bool, **settings: Any) -> dict[str, Config]:
             configs[name(model, strategy)] = configure(model, **settings, disagreements=strategy)
     few = settings | {"seeds": min(_SIDE_MODEL_SEEDS, configs["base"].seeds)}
     identity = MODELS["base"].listeners[0].sigma_start
-    return configs | {
+    configs |= {
         "applied_identity": configure("applied_indep", **few, listener_sigma_start=identity),
         "applied_correlated": configure("applied_correlated", **few),
     }
+    return configs | {model: configure(model, **settings) for model in also if model not in configs}
+
+
+def is_papers(name: str) -> bool:
+    return name.partition(".")[0] in (*SIX, "untuned", "applied_identity", "applied_correlated")
 
 
 def name(model: str, strategy: str) -> str:
@@ -47,6 +53,6 @@ def feasible(configs: dict[str, Config], corpus: Corpus) -> dict[str, Config]:
     return {
         key: config
         for key, config in configs.items()
-        if has_choices or config.listeners[0].labels == "target"
-        if not has_too_many_colors(config.listeners[0], corpus)
+        if has_choices or config.listeners[0].labels == "target" or not is_papers(key)
+        if not has_too_large_rounds(config.listeners[0], corpus)
     }

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from rsajax.analysis import published, summary
+from rsajax.analysis import summary
 from rsajax.analysis.report import Cell, Number, Table
-from rsajax.config import ListenerConfig
-from rsajax.papers import record
+from rsajax.papers import published, record
 from rsajax.papers.cheung_emerson import plan
 from rsajax.papers.cheung_emerson.labels import STRATEGIES, label
 
@@ -44,6 +43,11 @@ class Tables:
     def comparable(self) -> bool:
         return record.is_comparable(self.findings)
 
+    @property
+    def main_models(self) -> list[str]:
+        """The paper's six, and any of the user's."""
+        return [*plan.SIX, *(name for name in self.models if not plan.is_papers(name))]
+
     def accuracy(self, name: str, caption: str, models: Sequence[str]) -> Table:
         rows = []
         for key in models:
@@ -62,16 +66,17 @@ class Tables:
         return self.accuracy(name, caption, [f"{m}.{each}" for m in models for each in STRATEGIES])
 
     def conditions(self) -> Table:
-        names = list(self.models["base"]["l2"]["by_condition"])[: summary.MOST_CONDITIONS]
+        every = list(self.models["base"]["l2"]["by_condition"])
+        names = every[: summary.MOST_CONDITIONS]
         ours = {
             model: np.array([self.models[model]["l2"]["by_condition"][name] for name in names])
-            for model in plan.SIX
+            for model in self.main_models
         }
         theirs = {
             model: np.array([means.get(name, np.nan) for name in names])
             for (model, _), means in published.L2_BY_CONDITION.items()
         }
-        rows = [(label(model), ours[model], theirs.get(model)) for model in plan.SIX]
+        rows = [(label(model), ours[model], theirs.get(model)) for model in self.main_models]
         gap, their_gap = (each["applied_indep"] - each["pure_indep"] for each in (ours, theirs))
         rows.append(("Applied Indep - Pure Indep", gap, their_gap))
         cells: list[list[Cell]] = []
@@ -84,9 +89,8 @@ class Tables:
             for share in map(people["by_condition"].get, names):
                 cells[-1] += [None if share is None else _percent([share]), None]
         columns = [heading for name in names for heading in (name, f"{name}, paper")]
-        return Table(
-            "table2", self._caption("Table 2: L2 by condition"), ["Model", *columns], cells
-        )
+        caption = self._caption("Table 2: L2 by condition") + summary.not_shown(len(every))
+        return Table("table2", caption, ["Model", *columns], cells)
 
     def marginals(self) -> Table:
         rows = []
@@ -146,7 +150,7 @@ class Tables:
     def coupling(self) -> Table:
         rows = [
             [pairs["condition"], Number(pairs["distance"]), Number.mean(pairs["coupling"])]
-            for pairs in self.findings["coupling"]["pairs"][: 1 + summary.MOST_CONDITIONS]
+            for pairs in self.findings["coupling"]["pairs"]
         ]
         caption = (
             "What Applied Correlated learned, as means over the pairs of a target and a distractor "
@@ -158,10 +162,10 @@ class Tables:
         rows = []
         for name, model in self.models.items():
             if "listener" in model:
-                config, kept = ListenerConfig(**model["listener"]), model["best_epochs"]
-                numbers = (f"{getattr(config, field):g}" for field in _SETTINGS)
+                config, kept = model["listener"], model["best_epochs"]
+                numbers = (f"{config[field]:g}" if field in config else None for field in _SETTINGS)
                 rows.append(
-                    [label(name), config.optimizer, *numbers, f"{min(kept)} to {max(kept)}"]
+                    [label(name), config["optimizer"], *numbers, f"{min(kept)} to {max(kept)}"]
                 )
         columns = ["Model", "Optimizer", *_SETTINGS.values(), "Epoch kept"]
         caption = "How each listener was trained. The epoch that is most accurate on dev is kept."

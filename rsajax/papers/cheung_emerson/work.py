@@ -1,4 +1,4 @@
-"""All that needs the networks. Each piece ends in a file, and is skipped if that file exists."""
+"""All that needs the networks. Each piece ends in a file, and is skipped while that is current."""
 
 import dataclasses
 import functools
@@ -7,19 +7,16 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from etils import epath
 
-from rsajax import metrics
-from rsajax.agents import monroe
-from rsajax.agents.dyad import Dyad
-from rsajax.agents.pool import Pool
-from rsajax.agents.shapes import on_accelerator
-from rsajax.agents.speaker import LiteralSpeaker
-from rsajax.agents.utterances import Utterances
+from rsajax import agents, metrics
+from rsajax.agents.neural.listener import NeuralListener
+from rsajax.agents.neural.speaker import NeuralSpeaker
+from rsajax.compiling import on_accelerator
 from rsajax.config import Config, NetworkConfig
 from rsajax.data.files import write_arrays
 from rsajax.papers import schedule
-from rsajax.papers.cheung_emerson import plan
+from rsajax.papers.cheung_emerson import monroe, plan
 from rsajax.papers.schedule import Step
-from rsajax.runs import dyads, lessons, parts
+from rsajax.runs import loading, provenance, scoring, stages
 from rsajax.runs.job import Job
 from rsajax.runs.transcripts import Transcripts
 
@@ -29,11 +26,11 @@ class Work:
     job: Job
     models: Mapping[str, Config]
     beam_sizes: Sequence[int]
-    _speakers: dict[int, LiteralSpeaker] = dataclasses.field(default_factory=dict)
+    _speakers: dict[int, NeuralSpeaker] = dataclasses.field(default_factory=dict)
 
     @property
     def base(self) -> Config:
-        """Every model has this one's speaker, splits and beam size."""
+        """The paper's models have this one's speaker, splits and beam size."""
         return self.models["base"]
 
     @property
@@ -55,9 +52,12 @@ class Work:
     def finish(self, *, quick: bool) -> None:
         seeds = range(self.base.seeds)
         speakers = self._training("the speakers", self.base.speaker, seeds)
+        own = [name for name in self.models if plan.is_papers(name)]
         listeners = {
-            name: self._training(name, config.listeners[0], range(config.seeds))
-            for name, config in self.models.items()
+            name: self._training(
+                name, self.models[name].listeners[0], range(self.models[name].seeds)
+            )
+            for name in own
         }
 
         def trained(*names: str) -> list[Step]:
@@ -69,21 +69,23 @@ class Work:
         samples = [(split, seed) for seed in self.sampling_seeds for split in self.base.splits]
         sampled = Step("Sampled alternatives", self._sample, samples, trained(*plan.WITH_SAMPLES))
         scored = [
-            Step(
-                f"Scoring {name}",
-                functools.partial(dyads.run, self.job, self.models[name], model=name),
-                after=[spoken, *trained(name)],
-            )
-            for name in sorted(self.models, key=lambda name: self.models[name].listeners[0].epochs)
+            self._scoring(name, after=[spoken, *trained(name)])
+            for name in sorted(own, key=lambda name: self.models[name].listeners[0].epochs)
         ]
-        ready = [spoken, searched, *trained(*plan.WITH_BEAMS)]
+        for name in (name for name in self.models if name not in own):
+            scored.append(self._scoring(name, after=[*scored]))  # it may share their networks
+        ready = [searched, *scored]
         gains = Step("L2 by beam size", self._weigh_beams, self.searching_seeds, ready)
         steps = [speakers, *listeners.values(), spoken, searched, sampled, *scored, gains]
         # On a CPU the arithmetic fills every core, unless the run is so short that it all compiles.
         schedule.run(steps, overlap=quick or on_accelerator())
 
     def _training(self, name: str, network: NetworkConfig, seeds: range) -> Step:
-        return Step(f"Training {name}", lambda: lessons.train(self.job, [network], seeds))
+        return Step(f"Training {name}", lambda: stages.train(self.job, [network], seeds))
+
+    def _scoring(self, name: str, *, after: list[Step]) -> Step:
+        score = functools.partial(scoring.run, self.job, self.models[name], model=name)
+        return Step(f"Scoring {name}", score, after=after)
 
     def _speak(self, seed: int) -> None:
         for split in self.base.splits:
@@ -96,36 +98,40 @@ class Work:
 
     def _sample(self, split_and_seed: tuple[str, int]) -> None:
         split, seed = split_and_seed
-        if (path := self.monroe_path(split, seed)).exists():
+        if not self._is_due(path := self.monroe_path(split, seed), plan.WITH_SAMPLES, seed):
             return
-        both = [self._dyad(name, seed) for name in plan.WITH_SAMPLES]
-        each = monroe.listeners(both, getattr(self.job.corpus, split), seed=seed)
+        both = [self._listener(name, seed) for name in plan.WITH_SAMPLES]
+        rounds = getattr(self.job.corpus, split)
+        each = monroe.listeners(both, self._speaker(seed), rounds, seed=seed)
         named = zip(plan.WITH_SAMPLES, each, strict=True)
-        write_arrays(path, {f"{name}/{a}": agents[a] for name, agents in named for a in agents})
+        write_arrays(path, {f"{name}/{a}": found[a] for name, found in named for a in found})
 
     def _weigh_beams(self, seed: int) -> None:
-        if (path := self.gains_path(seed)).exists():
+        if not self._is_due(path := self.gains_path(seed), plan.WITH_BEAMS, seed):
             return
-        rounds = self.job.corpus.dev
-        beams = (self._transcripts(seed).beams("dev", size) for size in self.beam_sizes)
-        pool, gains = Pool.of([beam.without_repeats(rounds.utterances) for beam in beams]), {}
+        rounds, gains = self.job.corpus.dev, {}
+        heard = agents.Utterances.of(rounds.utterances)
         for name in plan.WITH_BEAMS:
-            dyad = self._dyad(name, seed)
-            heard = dyad.literal(Utterances.of(rounds.utterances), rounds)
-            pragmatic = pool.pragmatic(dyad, rounds, heard, alpha=dyad.config.alpha)
-            credit = np.asarray(metrics.credit(np.stack([heard, *pragmatic])))
+            dyad = scoring.fitted_dyad(self.job.workdir, self.models[name], name, seed)
+            beams = (self._transcripts(seed).beams("dev", size) for size in self.beam_sizes)
+            reasoning = (dataclasses.replace(dyad, alternatives=x).pragmatic() for x in beams)
+            beliefs = [listen(heard, rounds) for listen in (dyad.literal, *reasoning)]
+            credit = np.asarray(metrics.credit(np.stack(beliefs)))
             gains[name] = credit[1:] - credit[0]
         write_arrays(path, gains)
 
-    def _speaker(self, seed: int) -> LiteralSpeaker:
+    def _is_due(self, path: epath.Path, names: Sequence[str], seed: int) -> bool:
+        workdir = self.job.workdir
+        basis = [x for name in names for x in loading.weights_of(workdir, self.models[name], seed)]
+        return provenance.renew(workdir, path, basis)
+
+    def _speaker(self, seed: int) -> NeuralSpeaker:
         if seed not in self._speakers:
-            self._speakers[seed] = parts.speaker(self.job.workdir, self.base.speaker, [seed])
+            self._speakers[seed] = loading.speaker(self.job.workdir, self.base.speaker, [seed])
         return self._speakers[seed]
 
     def _transcripts(self, seed: int) -> Transcripts:
-        return Transcripts(self.job, self._speaker(seed), seed)
+        return Transcripts(self.job, self.base.speaker, seed, self._speaker(seed))
 
-    def _dyad(self, name: str, seed: int) -> Dyad:
-        config = self.models[name]
-        listener = parts.listener(self.job.workdir, config.listeners[0], [seed])
-        return Dyad(config, (listener,), self._speaker(seed))
+    def _listener(self, name: str, seed: int) -> NeuralListener:
+        return loading.listener(self.job.workdir, self.models[name].listeners[0], [seed])

@@ -4,17 +4,20 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from etils import epath
 
 from rsajax import colors, metrics
-from rsajax.agents.perception import Perception
+from rsajax.agents.neural.perception import Perception
 from rsajax.agents.utterances import Utterances
 from rsajax.analysis import bootstrap, summary
 from rsajax.config import Config
 from rsajax.data.rounds import Rounds
+from rsajax.papers import record
 from rsajax.papers.newman_gong import plan
 from rsajax.papers.newman_gong.work import Measures, Work, token_counts
 from rsajax.referents import css
-from rsajax.runs import parts
+from rsajax.referents.colors import Colors
+from rsajax.runs import loading
 from rsajax.runs.job import Job
 from rsajax.training import progress
 
@@ -30,12 +33,18 @@ def measure(job: Job, models: dict[str, Config], *, quick: bool) -> dict[str, An
         return _collect(work)
 
 
+def basis(job: Job, models: dict[str, Config]) -> list[epath.Path]:
+    work = Work(job, models)
+    return [x for name in (*models, "joint") for seed in work.seeds for x in work.basis(name, seed)]
+
+
 def _collect(work: Work) -> dict[str, Any]:
     rounds = work.rounds
     measures = {name: work.measures(name) for name in (*work.models, "joint")}
     game = measures.pop("game")
     groups = {"all": np.ones(len(rounds), bool)}
-    groups |= dict(list(summary.conditions(rounds).items())[: summary.MOST_CONDITIONS])
+    conditions = list(summary.conditions(rounds).items())
+    groups |= dict(conditions[: summary.MOST_CONDITIONS])
     human = token_counts(Utterances.of(rounds.utterances))
 
     def gain(better: str, worse: str, key: str) -> dict[str, Any]:
@@ -47,6 +56,7 @@ def _collect(work: Work) -> dict[str, Any]:
         "split": work.split,
         "configs": {name: config.to_json() for name, config in work.models.items()},
         "people": summary.people(rounds),
+        "conditions": len(conditions),
         "people_tokens": {name: float(human[within].mean()) for name, within in groups.items()},
         "models": {name: _means(each, groups) for name, each in measures.items()},
         "shares": [
@@ -58,7 +68,7 @@ def _collect(work: Work) -> dict[str, Any]:
         "game": _game(game, rounds),
         "joint_gain": gain("joint", "base", "stranger"),
         "maps": {
-            name: _map(parts.perception(work.job.workdir, work.models[name].listeners[0]))
+            name: _map(loading.perception(work.job.workdir, work.models[name].listeners[0]))
             for name in plan.MEMORIES
         },
         "rounds": _examples(measures, rounds, groups),
@@ -105,15 +115,16 @@ def _map(perceive: Perception) -> dict[str, Any]:
     hue, saturation = np.meshgrid(*((np.arange(n) + 0.5) / n for n in (_HUES, _SATURATIONS)))
     hsl = np.stack([hue, saturation, np.full_like(hue, 0.5)], axis=-1)
     rgb = colors.hsl_to_rgb(hsl).reshape(-1, 3)
-    rebuilt = perceive.rebuilt(rgb)
     assert perceive.memory
+    features = Colors(perceive.view).features(rgb.tolist())
+    rebuilt = perceive.memory.rebuilt(features)
     return {
         "shape": hue.shape,
         "slots": len(perceive.memory.contents.keys),
         "error": float(np.sqrt(np.mean((rebuilt - rgb) ** 2))),
         "asked": " ".join(map(css.to_hex, rgb.tolist())),
         "rebuilt": " ".join(map(css.to_hex, rebuilt.tolist())),
-        "names": perceive.names(rgb),
+        "names": perceive.memory.names(features),
     }
 
 
@@ -125,7 +136,7 @@ def _examples(
     random, count = np.random.default_rng(0), _ROUNDS_SHOWN // len(conditions)
     return [
         {
-            "colors": [css.to_hex(rgb) for rgb in rounds.colors[row, rounds.present[row]]],
+            **record.context(rounds, row),
             "person": rounds.utterances[row],
             "said": {name: str(m["said"][0, row]) for name, m in measures.items() if "said" in m},
         }

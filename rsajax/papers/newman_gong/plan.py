@@ -1,8 +1,10 @@
 """What is trained."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from rsajax.config import FLUENT_SPEAKER, Config, configure
+from rsajax.errors import UserError
 
 MEMORIES = ("dnc_rgb", "dnc_fourier")
 MAIN = ("speaker_listener", "base", *MEMORIES)
@@ -22,8 +24,10 @@ _VARIANTS: dict[str, dict[str, Any]] = {
 }
 
 
-def models(*, quick: bool, **settings: Any) -> dict[str, Config]:
+def models(*, quick: bool, also: Sequence[str] = (), **settings: Any) -> dict[str, Config]:
     """GloVe serves the Speaker-Listener model alone, as in the paper."""
+    if also:
+        raise UserError("This paper's report has no place for other models; leave out --models.")
     settings = _QUICK | settings if quick else settings
     given = {key: value for key, value in settings.items() if key != "glove"}
     variants = _VARIANTS | {

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rsajax.analysis import summary
 from rsajax.analysis.report import Cell, Number, Table
 from rsajax.papers import record
 from rsajax.papers.newman_gong import plan
@@ -118,6 +119,7 @@ class Tables:
                 if lengths := self.models[name].get(f"{decoding}_tokens"):
                     rows.append([LABELS[name], decoding, *map(Number.mean, lengths.values())])
         caption = f"Tokens an utterance on {self.findings['split']}, by condition."
+        caption += summary.not_shown(self.findings.get("conditions", 0))
         return Table("verbosity", caption, ["Speaker", "Decoding", *people], rows)
 
     def change_in_length(self, name: str) -> Number:

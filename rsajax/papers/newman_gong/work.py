@@ -1,4 +1,4 @@
-"""All that needs the networks. Each piece ends in a file, and is skipped if that file exists.
+"""All that needs the networks. Each piece ends in a file, and is skipped while that is current.
 
 The paper has no pragmatic listener, so nothing here searches for alternatives.
 """
@@ -12,19 +12,18 @@ import numpy as np
 from etils import epath
 
 from rsajax import metrics
-from rsajax.agents import partner, sampling
-from rsajax.agents.listener import LiteralListener
-from rsajax.agents.perception import Recollection
-from rsajax.agents.speaker import LiteralSpeaker
-from rsajax.agents.utterances import Utterances
+from rsajax.agents import Utterances, alternatives
+from rsajax.agents.neural.listener import NeuralListener
+from rsajax.agents.neural.perception import Recollection
+from rsajax.agents.neural.speaker import NeuralSpeaker
 from rsajax.config import Config
 from rsajax.data.files import read_arrays, write_arrays
 from rsajax.data.rounds import Rounds
 from rsajax.data.tokens import tokenize
 from rsajax.papers import schedule
-from rsajax.papers.newman_gong import plan
+from rsajax.papers.newman_gong import joint, plan
 from rsajax.papers.schedule import Step
-from rsajax.runs import common_ground, lessons, parts
+from rsajax.runs import loading, provenance, stages
 from rsajax.runs.job import Job
 
 SHUFFLES = 3  # a seed: any one pairing of keys and names is lucky or unlucky by several points
@@ -69,21 +68,19 @@ class Work:
             ready = [memories[listener.features]] if listener.memory == "survey" else []
             # Joint training is scored by another seed's listener, so Base needs two.
             seeds = range(max(2, config.seeds)) if name == "base" else self.seeds
-            trained[name] = [
-                add(f"{name} listeners", lessons.train, [listener], seeds, after=ready)
-            ]
+            trained[name] = [add(f"{name} listeners", stages.train, [listener], seeds, after=ready)]
             if name in plan.MAIN:
                 title = f"{name} speakers"
-                trained[name].append(add(title, lessons.train, [speaker], self.seeds, after=ready))
+                trained[name].append(add(title, stages.train, [speaker], self.seeds, after=ready))
 
         for name in plan.MEMORIES:  # in turn, so that the survey is fetched once
             network, earlier = self.models[name].speaker, list(memories.values())
-            memories[network.features] = add(name, lessons.fill_memory, network, after=earlier)
+            memories[network.features] = add(name, stages.fill_memory, network, after=earlier)
         train("base")
         train("speaker_listener")
         for name, stage, config in (
-            ("joint", common_ground.train_jointly, self.models["base"]),
-            ("game", common_ground.train_game_memories, self.models["game"]),
+            ("joint", joint.train, self.models["base"]),
+            ("game", stages.train_game_memories, self.models["game"]),
         ):
             trained[name] = [add(f"{name} training", stage, config, after=trained["base"])]
         for name in self.models:
@@ -101,53 +98,69 @@ class Work:
         schedule.run(steps, overlap=True)
 
     def _score(self, measure: Callable[[str, int], Measures], name: str, seed: int) -> None:
-        if not (path := self._path(name, seed)).exists():
+        if provenance.renew(
+            self.job.workdir, path := self._path(name, seed), self.basis(name, seed)
+        ):
             write_arrays(path, measure(name, seed))
+
+    def basis(self, name: str, seed: int) -> list[epath.Path]:
+        """The checkpoints that a model's measures rest on."""
+        workdir, config = self.job.workdir, self.models.get(name, self.models["base"])
+        basis = [workdir.network_folder(config.listeners[0], seed)]
+        if name in (*plan.MAIN, "joint"):
+            basis.append(workdir.network_folder(config.speaker, seed))
+        if name in ("base", "joint"):
+            basis.append(workdir.network_folder(config.listeners[0], self._stranger(seed)))
+        if stage := {"joint": joint.STAGE, "game": loading.GAME_MEMORIES}.get(name):
+            basis.append(workdir.stage_folder(stage, seed))
+        return [folder / "weights" for folder in basis]
+
+    def _stranger(self, seed: int) -> int:
+        return (seed + 1) % max(2, len(self.seeds))
 
     def _path(self, name: str, seed: int) -> epath.Path:
         return self.job.workdir.path / "measures" / name / f"seed_{seed}.npz"
 
-    def _listener(self, name: str, seed: int) -> LiteralListener:
-        return parts.listener(self.job.workdir, self.models[name].listeners[0], [seed])
+    def _listener(self, name: str, seed: int) -> NeuralListener:
+        return loading.listener(self.job.workdir, self.models[name].listeners[0], [seed])
 
-    def _credit(self, listener: LiteralListener, said: Utterances | None = None) -> np.ndarray:
+    def _credit(self, listener: NeuralListener, said: Utterances | None = None) -> np.ndarray:
         """How the listener does in each round with these utterances, or else with people's."""
-        said = said or Utterances.of(self.rounds.utterances)
-        return np.asarray(metrics.credit(listener.hear(said, self.rounds).log_probs))
+        said = Utterances.of(self.rounds.utterances) if said is None else said
+        return np.asarray(metrics.credit(listener(said, self.rounds)))
 
     def _listener_alone(self, name: str, seed: int) -> Measures:
         return {"listener": self._credit(self._listener(name, seed))}
 
     def _pair(self, name: str, seed: int) -> Measures:
-        dyad = parts.dyad(self.job.workdir, self.models[name], seed)
-        (listener,), speaker = dyad.listeners, dyad.speaker
+        listener, speaker = joint.pair(self.job.workdir, self.models[name], seed)
         measures = self._together(listener, speaker, seed if name == "base" else None)
         if name != "speaker_listener":
-            random = np.random.default_rng(seed)
-            sampled = sampling.alternatives(speaker, self.rounds, count=1, random=random)
-            measures["sampled_tokens"] = token_counts(sampled[:, 0, 0])
+            sampled = alternatives.drawn(speaker, self.rounds, 1, seed)
+            measures["sampled_tokens"] = token_counts(sampled[:, 0])
         if memory := listener.perceive.memory:
             shuffles = (memory.shuffled(seed * SHUFFLES + turn) for turn in range(SHUFFLES))
             measures["shuffled"] = np.mean([self._harmed(listener, m) for m in shuffles], axis=0)
             measures["wiped"] = self._harmed(listener, memory.wiped())
         return measures
 
-    def _harmed(self, listener: LiteralListener, memory: Recollection) -> np.ndarray:
+    def _harmed(self, listener: NeuralListener, memory: Recollection) -> np.ndarray:
         perceive = dataclasses.replace(listener.perceive, memory=memory)
         return self._credit(dataclasses.replace(listener, perceive=perceive))
 
     def _joint(self, name: str, seed: int) -> Measures:
-        dyad = common_ground.jointly_trained(self.job.workdir, self.models["base"], seed)
-        return self._together(dyad.listeners[0], dyad.speaker, seed)
+        return self._together(*joint.trained(self.job.workdir, self.models["base"], seed), seed)
 
     def _together(
-        self, listener: LiteralListener, speaker: LiteralSpeaker, base_seed: int | None
+        self, listener: NeuralListener, speaker: NeuralSpeaker, base_seed: int | None
     ) -> Measures:
         """A pair that comes from Base is also scored with a stranger: the next seed's listener."""
-        said = speaker.greedy(self.rounds)
-        per_token = (
-            speaker.log_likelihood(self.rounds).sum() / speaker.read(self.rounds).length.sum()
+        said, heard = (
+            alternatives.greedy(speaker, self.rounds),
+            Utterances.of(self.rounds.utterances),
         )
+        tokens = speaker.read(heard.texts).length[heard.index].sum()
+        per_token = speaker.log_likelihood_of_tokens(heard, self.rounds).sum() / tokens
         measures = {
             "listener": self._credit(listener),
             "joint": self._credit(listener, said),
@@ -156,22 +169,22 @@ class Work:
             "said": np.array(said.tolist(), str),
         }
         if base_seed is not None:
-            stranger = self._listener("base", (base_seed + 1) % max(2, len(self.seeds)))
+            stranger = self._listener("base", self._stranger(base_seed))
             measures["stranger"] = self._credit(stranger, said)
         return measures
 
     def _game(self, name: str, seed: int) -> Measures:
         """Log-probabilities. The control remembers as many rounds, but of random games."""
         rounds, listener = self.rounds, self._listener(name, seed)
-        literal = listener.hear(Utterances.of(rounds.utterances), rounds).log_probs
-        memory = common_ground.game_memory(self.job.workdir, self.models[name], seed)
+        literal = listener(Utterances.of(rounds.utterances), rounds)
+        partner = loading.partner(self.job.workdir, seed)
         mixed = dataclasses.replace(
             rounds, game=np.random.default_rng(seed).permutation(rounds.game)
         )
         return {
             "none": literal,
-            "own": partner.hear(memory, rounds, literal),
-            "mixed": partner.hear(memory, mixed, literal),
+            "own": partner.hear(rounds, literal),
+            "mixed": partner.hear(mixed, literal),
         }
 
 

@@ -1,0 +1,39 @@
+"""What dev says of how far to trust a listener. The rules allow for a small dev."""
+
+import numpy as np
+
+from rsajax import metrics
+from rsajax.agents.blends import FLOOR
+
+_SHARPNESSES = np.geomspace(1e-3, 1, 61)
+_TOLERATED_LOSS = 0.01  # in accuracy
+
+
+def safe_sharpness(log_probs: np.ndarray, answers: np.ndarray) -> float:
+    """The power for a listener's probabilities [N, S] that keeps it from being worse than a guess.
+
+    That is 1, unless dev leaves room for doubt. Dev picked the epoch and so flatters it: a share
+    2/√N of its answers is taken to be random, and a standard error is added to its loss.
+    """
+    possible = np.isfinite(log_probs)
+    scores = np.where(possible, log_probs, -np.inf).astype(float)
+    options = possible.sum(axis=1).clip(1)
+    doubt = min(1, 2 / np.sqrt(len(answers)))
+    right = np.maximum(scores[np.arange(len(answers)), answers], 50 * FLOOR)
+    expected = (1 - doubt) * right + doubt * scores.sum(axis=1, where=possible) / options
+
+    def feared_loss(sharpness: float) -> float:
+        total = np.exp(sharpness * scores).sum(axis=1).clip(1e-30)
+        losses = np.log(total / options) - sharpness * expected  # beyond a guess's
+        return losses.mean() + losses.std() / np.sqrt(len(losses))
+
+    return 1.0 if feared_loss(1) < 0 else float(min(_SHARPNESSES, key=feared_loss))
+
+
+def is_no_worse(log_probs: np.ndarray, other: np.ndarray, answers: np.ndarray) -> bool:
+    """Whether dev shows that listeners [K, N, S] are at most a point less accurate than others."""
+    credit, others = (np.mean(metrics.credit(each, answers), axis=0) for each in (log_probs, other))
+    gains, count = np.asarray(credit - others, float), len(answers)
+    # Two rounds' worth of disagreement is assumed, since a few rounds may show none by luck.
+    error = np.sqrt((gains.var() + 2 / count) / count)
+    return bool(gains.mean() - 2 * error > -_TOLERATED_LOSS)

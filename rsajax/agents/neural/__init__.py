@@ -1,0 +1,1 @@
+"""The networks with their weights, as listeners and speakers."""

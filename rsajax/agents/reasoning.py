@@ -1,0 +1,110 @@
+"""Pragmatic agents, from any listener, any alternatives and any reasoner."""
+
+import dataclasses
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rsajax import rsa
+from rsajax.agents.protocols import Alternatives, Listener, Reasoner, Speaker
+from rsajax.agents.tables import in_groups
+from rsajax.agents.utterances import Utterances
+from rsajax.compiling import in_chunks, in_float32
+from rsajax.data.rounds import Rounds
+from rsajax.errors import UserError
+
+_CELLS_AT_ONCE = 2**18  # which stay in a processor's cache
+
+
+@dataclasses.dataclass(frozen=True)
+class Pragmatic:
+    """A `Listener` who reasons about what else might have been said."""
+
+    listener: Listener
+    alternatives: Alternatives
+    reasoner: Reasoner
+    cost: Callable[[str], float] | None
+    log_prior: Callable[[Rounds], ArrayLike] | None
+    repeats: bool
+
+    def __call__(self, utterances: Utterances, rounds: Rounds) -> np.ndarray:
+        alternatives, heard = self.alternatives(rounds), utterances.flat()
+        prior = None
+        if self.log_prior is not None:
+            prior = np.broadcast_to(np.asarray(self.log_prior(rounds)), rounds.present.shape)
+        beliefs = np.full((*heard.index.shape, rounds.present.shape[1]), -np.inf, np.float32)
+        for rows, others, group in in_groups(alternatives, rounds):
+            size = group.present.shape[1]
+            own_prior = None if prior is None else prior[rows, :size]
+            for column in range(heard.index.shape[1]):
+                options = self.options(heard[rows, column], others)
+                beliefs[rows, column, :size] = self.reason(options, group, own_prior)[:, 0]
+        return beliefs.reshape(*utterances.index.shape, -1)
+
+    def options(self, heard: Utterances, alternatives: Utterances) -> Utterances:
+        """The rows [N, U] of each round's table, with the heard utterance first."""
+        options = heard.beside(alternatives).compact()
+        return options if self.repeats else options.without_repeats()
+
+    @in_float32
+    def reason(
+        self, options: Utterances, rounds: Rounds, log_prior: np.ndarray | None = None
+    ) -> np.ndarray:
+        """The whole table [N, U, S], where these utterances are all that can be said."""
+        table = np.asarray(self.listener(options, rounds), np.float32)
+        if table.shape != (shape := (*options.index.shape, rounds.present.shape[1])):
+            raise UserError(
+                f"A listener gave the shape {list(table.shape)}; return log-probabilities by "
+                f"round, utterance and referent, here {list(shape)}."
+            )
+        given = {} if log_prior is None else {"log_prior": np.asarray(log_prior, np.float32)}
+        if self.cost is not None:
+            given["cost"] = np.array([*map(self.cost, options.texts), 0], np.float32)[options.index]
+
+        def reason(chunk: np.ndarray, *values: np.ndarray) -> ArrayLike:
+            return self.reasoner(chunk, **dict(zip(given, values, strict=True)))
+
+        most = max(1, _CELLS_AT_ONCE // table[0].size)
+        return in_chunks(reason, table, *given.values(), least=1, most=most)
+
+
+def pragmatic(
+    listener: Listener,
+    alternatives: Alternatives,
+    reasoner: Reasoner = rsa.recurse,
+    *,
+    cost: Callable[[str], float] | None = None,
+    log_prior: Callable[[Rounds], ArrayLike] | None = None,
+    repeats: bool = False,
+) -> Pragmatic:
+    """The listener that a reasoner makes of another: by default, L2 of L0.
+
+    Each round's table has a row for the utterance that was heard, and one for each alternative.
+
+    Args:
+        reasoner: Such as `functools.partial(rsa.recurse, alpha=2, depth=3)`.
+        cost: Of an utterance.
+        log_prior: From rounds to [N, S], or to [S] for all of them.
+        repeats: Whether an alternative that is given twice counts twice, as samples should.
+    """
+    return Pragmatic(listener, alternatives, reasoner, cost, log_prior, repeats)
+
+
+def choose(
+    listener: Listener | None, speaker: Speaker, options: Utterances, rounds: Rounds, alpha: float
+) -> list[str]:
+    """What a pragmatic speaker is likeliest to say of each target; with no listener, S0.
+
+    Its cost is S0's surprisal, which keeps it to what people would say.
+    """
+    said = np.empty(len(rounds), object)
+    for rows, others, group in in_groups(options, rounds):
+        others = others.compact().without_repeats()
+        utility = speaker.log_likelihood(others, group)
+        if listener is not None:
+            helpful = utility + alpha * listener(others, group)[..., 0]
+            # Where nothing leads to the target, S0 decides.
+            utility = np.where(np.isfinite(helpful).any(axis=1, keepdims=True), helpful, utility)
+        said[rows] = others[np.arange(len(rows)), utility.argmax(axis=1)].tolist()
+    return said.tolist()

@@ -1,0 +1,1 @@
+"""A fast LSTM, with the packing of utterances that it needs."""

@@ -1,0 +1,73 @@
+"""What each of a dyad's agents makes of some rounds, and what dev decides about them."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import cast
+
+import numpy as np
+
+from rsajax.agents import blends, calibration, listeners
+from rsajax.agents.dyad import Dyad
+from rsajax.agents.neural.listener import NeuralListener
+from rsajax.agents.neural.partner import Partner
+from rsajax.agents.utterances import Utterances
+from rsajax.data.rounds import NO_CHOICE, Rounds
+from rsajax.training import progress
+
+Predictions = dict[str, np.ndarray]
+
+
+def predict(
+    dyad: Dyad,
+    rounds: Rounds,
+    said: Utterances,
+    *,
+    blend: bool,
+    partner: Partner | None,
+    fit_to: np.ndarray | None = None,
+) -> Predictions:
+    """Each agent's log-probabilities [N, S], and the first listener's raw `scores`.
+
+    Args:
+        said: The speaker's own utterances, for `joint`.
+        fit_to: Dev's answers. The dyad's `sharpness` and any `blend_weights` are then fitted to
+            them, and returned too.
+    """
+    heard = Utterances.of(rounds.utterances)
+    judgments = [cast(NeuralListener, each).judge(heard, rounds) for each in dyad.listeners]
+    members = [judgment.log_probs for judgment in judgments]
+    found = {"scores": judgments[0].scores}
+    if fit_to is not None:
+        found["sharpness"] = np.array(_sharpness(listeners.consensus(members), fit_to))
+        dyad = with_fit(dyad, found)
+    with progress.timed("L2"):
+        found["l0"] = listeners.consensus(members, dyad.sharpness)
+        found["l2"] = dyad.pragmatic()(heard, rounds)
+    found["joint"] = dyad.literal(said, rounds)
+    if partner:
+        remembering = partner.hear(rounds, listeners.consensus(members))
+        found["game"] = listeners.consensus([remembering], dyad.sharpness)
+    if blend:
+        found["l1"] = listeners.inverted(dyad.speaker)(heard, rounds)
+        ingredients = np.stack([*members, found["l1"], found["l2"]])
+        if fit_to is not None:
+            found["blend_weights"] = _blend_weights(ingredients, fit_to)
+            dyad = with_fit(dyad, found)
+        found["blend"] = np.asarray(blends.blend(ingredients, dyad.blend_weights))
+    return found
+
+
+def with_fit(dyad: Dyad, dev: Mapping[str, np.ndarray]) -> Dyad:
+    sharpness = float(dev.get("sharpness", 1))
+    return dataclasses.replace(dyad, sharpness=sharpness, blend_weights=dev.get("blend_weights"))
+
+
+def _sharpness(log_probs: np.ndarray, answers: np.ndarray) -> float:
+    known = answers != NO_CHOICE
+    return calibration.safe_sharpness(log_probs[known], answers[known])
+
+
+def _blend_weights(ingredients: np.ndarray, answers: np.ndarray) -> np.ndarray:
+    known = answers != NO_CHOICE
+    weights = blends.fit_weights(ingredients[:, known], answers[known])
+    return weights * _sharpness(np.asarray(blends.blend(ingredients, weights)), answers)

@@ -1,0 +1,56 @@
+"""Training a model, as the command and `rsajax.train` both do."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rsajax import config as configs
+from rsajax.analysis import summary
+from rsajax.config import Config, registry
+from rsajax.data import corpora
+from rsajax.data.files import PathLike
+from rsajax.runs import job, scoring, suitability
+from rsajax.runs.job import Epoch
+from rsajax.runs.run import Run, load
+
+
+def train(
+    model: str | Config = "base_clamped",
+    *,
+    data: corpora.Source = job.USUAL_CORPUS,
+    referents: corpora.Referents = None,
+    workdir: PathLike | None = None,
+    on_epoch: Callable[[Epoch], object] | None = None,
+    **settings: Any,
+) -> Run:
+    """Trains and scores a model, or resumes doing so, and returns its first dyad.
+
+    Args:
+        model: One of `rsajax.config.MODELS`, or a `Config`.
+        data: A corpus's name, a file, a DataFrame or a `Corpus`.
+        referents: What the data's cells hold: a kind's name, a `Kind`, or a table of attributes.
+        workdir: By default `runs/<model>`, with a suffix where the data or the settings differ.
+        on_epoch: Gets each listener's and speaker's figures after each epoch.
+        **settings: Any of `rsajax.config.SETTINGS`, and those of the corpus and the referents.
+            They are the training command's flags.
+    """
+    of_data = {name: settings.pop(name) for name in list(settings) if corpora.is_setting(name)}
+    config = configs.configure(model, **settings)
+    corpus = job.open_corpus(workdir, data, referents=referents, **of_data)
+    changes = configs.changed_settings(model, **settings) | of_data
+    if isinstance(model, Config) and not _is_preset(model):
+        changes["config"] = model.fingerprint
+    elif not registry.lookup("model", config.model).is_built_in:
+        changes["config"] = config.fingerprint  # the preset may be edited
+    path = workdir or job.default_workdir(config.model, corpus, changes, config.networks)
+    for split in config.splits:
+        summary.answers(getattr(corpus, split), config.answer)  # refuses a split that has none
+    for network in config.networks:
+        suitability.check(network, corpus)
+    experiment = {"command": "train", "config": config.to_json()}
+    with job.start(path, corpus, experiment, config.networks, on_epoch) as started:
+        scoring.run(started, config)
+    return load(path)
+
+
+def _is_preset(config: Config) -> bool:
+    return config.model in registry.parts("model") and config == configs.configure(config.model)
