@@ -20,7 +20,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from rsajax.data.folders import data_dir
+from rsajax.storage.folders import data_dir
 
 HERE = Path(__file__).parent
 Timings = dict[str, float]

@@ -31,9 +31,9 @@ def main(arguments: Sequence[str]) -> None:
     path = options.required(given, "workdir", "the folder of a finished run")
 
     from rsajax.cli import scoreboard
-    from rsajax.data import files
     from rsajax.runs import outputs
     from rsajax.runs.run import load
+    from rsajax.storage import files
 
     run = load(path, model=given.get("model"))
     _check_destinations(given, run)
@@ -110,8 +110,9 @@ def _score(run: "Run", rounds: "Rounds", table: str | None) -> dict[str, Any]:
 
 
 def _check_destinations(given: options.Given, run: "Run") -> None:
-    from rsajax.data import folders, monroe
+    from rsajax.data import monroe
     from rsajax.runs import outputs
+    from rsajax.storage import folders
 
     origin = run.workdir.manifest["data"]["origin"] or {}
     sources = [*map(given.get, ("data", "referents")), *map(origin.get, ("source", "referents"))]

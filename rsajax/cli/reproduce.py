@@ -31,7 +31,7 @@ _SETTINGS = {name: config.SETTINGS[name] for name in papers.SETTINGS}
 
 def main(arguments: Sequence[str]) -> None:
     given = options.parse(arguments, __doc__, _groups)
-    from rsajax.data.files import absolute
+    from rsajax.storage.files import absolute
 
     if "findings" in given:
         if len(given) > 1:
@@ -52,9 +52,9 @@ def _groups() -> options.Groups:
 
 def _measure(given: dict[str, Any]) -> "epath.Path | None":
     """Finishes the experiment. The leader returns the path of its findings."""
-    from rsajax.data import files
     from rsajax.papers import record
     from rsajax.runs import job, provenance, suitability
+    from rsajax.storage import files
     from rsajax.training import checkpoints, devices
 
     name, quick = given.get("paper", papers.PAPERS[0]), given.get("quick", False)
@@ -102,7 +102,7 @@ def _command(given: Mapping[str, Any]) -> str:
 
 
 def _write_report(path: "epath.Path") -> None:
-    from rsajax.data.files import is_file, read_json, write_bytes
+    from rsajax.storage.files import is_file, read_json, write_bytes
 
     remedy = "give the findings.json of a finished run, or delete it and repeat that run's command"
     findings = read_json(path, remedy=remedy)

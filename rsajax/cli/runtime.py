@@ -11,8 +11,8 @@ from typing import Any
 from rsajax import machine
 from rsajax.cli import cluster
 from rsajax.config import Config, Setting
-from rsajax.data import folders
 from rsajax.errors import UserError
+from rsajax.storage import folders
 
 FLAGS = {
     "cpu_devices": Setting(int, "CPU devices to use; one a core by default.", limits=(1, 1024)),

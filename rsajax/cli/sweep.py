@@ -98,7 +98,7 @@ def _grid(given: dict[str, Any], network: str) -> dict[str, list[Any]]:
 
 def _report(ranked: "pd.DataFrame", folder: "epath.Path") -> None:
     from rsajax.analysis import sweep_map
-    from rsajax.data.files import write_bytes
+    from rsajax.storage.files import write_bytes
 
     write_bytes(folder / "sweep.csv", ranked.to_csv(index=False).encode())
     picture = io.BytesIO()

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from rsajax.data import atomic
 from rsajax.data.rounds import Reading
 from rsajax.errors import UserError
+from rsajax.storage import atomic
 
 TIMEOUT = (2.0, 10.0)  # seconds to connect, and to wait for the next bytes
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from rsajax.data import atomic
 from rsajax.errors import UserError, printable
+from rsajax.storage import atomic
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _LINE = re.compile(r"[^\t\r\n]+")

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from rsajax import colors
-from rsajax.data import download, folders
+from rsajax.data import download
 from rsajax.data.rounds import SPLITS, Reading, Rounds
 from rsajax.data.table import SEPARATOR
 from rsajax.referents import Catalog
 from rsajax.referents.attributes import Attributes
 from rsajax.referents.columns import Column, Holds
 from rsajax.referents.sheet import Sheet
+from rsajax.storage import folders
 
 FOLDER = "color_grids"
 URL = (

@@ -13,12 +13,13 @@ from pathlib import Path
 
 import numpy as np
 
-from rsajax.data import atomic, download, folders
+from rsajax.data import download
 from rsajax.data.rounds import Reading, from_lists
 from rsajax.referents import pictures
 from rsajax.referents.attributes import Attributes
 from rsajax.referents.columns import Column, Holds
 from rsajax.referents.sheet import Sheet
+from rsajax.storage import atomic, folders
 
 FOLDER = "kilogram"
 ARCHIVE_URL = (

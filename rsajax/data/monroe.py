@@ -15,11 +15,12 @@ import numpy as np
 import pandas as pd
 
 from rsajax import colors
-from rsajax.data import download, folders, monroe_split, simple, splits
+from rsajax.data import download, monroe_split, simple, splits
 from rsajax.data.rounds import Reading, Rounds
 from rsajax.data.table import SEPARATOR, Table, from_file, plain
 from rsajax.errors import UserError, printable
 from rsajax.referents.colors import catalog
+from rsajax.storage import folders
 
 FILE_NAME = "filteredCorpus.csv"
 URLS = (

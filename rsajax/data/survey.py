@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from rsajax import colors
-from rsajax.data import archive, atomic, demo, download, folders
+from rsajax.data import demo, download
+from rsajax.storage import archive, atomic, folders
 
 FILE_NAME = "munroecorpus.tar.gz"
 URLS = (

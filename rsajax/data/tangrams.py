@@ -5,9 +5,10 @@ import hashlib
 
 import numpy as np
 
-from rsajax.data import download, folders, refbank
+from rsajax.data import download, refbank
 from rsajax.data.rounds import Reading
 from rsajax.referents.names import Names
+from rsajax.storage import folders
 
 NAME = "hawkins2020_characterizing_cued"
 URL = (

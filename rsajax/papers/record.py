@@ -14,11 +14,11 @@ import numpy as np
 
 from rsajax import machine, papers
 from rsajax.analysis.report import Block, Code, Prose
-from rsajax.data import files
-from rsajax.data.files import read_json, write_json
 from rsajax.data.rounds import Rounds
 from rsajax.referents.kind import resampled
 from rsajax.runs.job import Job
+from rsajax.storage import files
+from rsajax.storage.files import read_json, write_json
 from rsajax.training import devices
 
 _SITTINGS = "sittings.json"

@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from rsajax.data import archive, atomic, folders
 from rsajax.errors import UserError
 from rsajax.referents.pictures import NEEDS_EXTRA, Picture
+from rsajax.storage import archive, atomic, folders
 
 _BATCH = 16
 _SHARD = 512  # pictures a file of the cache, and so the most that an interruption loses

@@ -14,13 +14,14 @@ from etils import epath
 
 from rsajax import referents
 from rsajax.config import ListenerConfig, NetworkConfig, registry
-from rsajax.data import corpora, files, glove
-from rsajax.data.files import PathLike
+from rsajax.data import corpora, glove
 from rsajax.data.rounds import Corpus
 from rsajax.data.tokens import Vocabulary
 from rsajax.runs import format_1, loading, lock, suitability
 from rsajax.runs.experience import Experience
 from rsajax.runs.workdir import Workdir
+from rsajax.storage import files
+from rsajax.storage.files import PathLike
 from rsajax.training import checkpoints, devices, loop
 
 USUAL_CORPUS = "monroe"

@@ -9,8 +9,8 @@ from pathlib import Path
 import filelock
 from etils import epath
 
-from rsajax.data import files
 from rsajax.errors import UserError
+from rsajax.storage import files
 
 # How NFS without its lock service, and some FUSE mounts, refuse flock. filelock sees to ENOSYS.
 _NO_FLOCK = (errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP)

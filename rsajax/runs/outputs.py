@@ -9,9 +9,9 @@ from typing import Literal
 
 from etils import epath
 
-from rsajax.data import files
-from rsajax.data.files import PathLike
 from rsajax.errors import UserError
+from rsajax.storage import files
+from rsajax.storage.files import PathLike
 
 Kind = Literal["figures", "predictions"]
 

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 
 from etils import epath
 
-from rsajax.data import files
 from rsajax.runs.workdir import Workdir
+from rsajax.storage import files
 from rsajax.training import checkpoints
 
 Basis = Iterable[epath.Path]

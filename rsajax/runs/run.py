@@ -20,14 +20,14 @@ from rsajax.agents.utterances import Utterances
 from rsajax.analysis import summary
 from rsajax.compiling import in_float32
 from rsajax.config import Config
-from rsajax.data import files
-from rsajax.data.files import PathLike
 from rsajax.data.rounds import Rounds, from_lists
 from rsajax.errors import UserError, printable
 from rsajax.referents import Kind
 from rsajax.runs import arguments, loading, predictions, scoring
 from rsajax.runs.experience import Experience
 from rsajax.runs.workdir import Workdir
+from rsajax.storage import files
+from rsajax.storage.files import PathLike
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,13 +13,13 @@ from rsajax.agents.dyad import Dyad
 from rsajax.analysis import summary
 from rsajax.compiling import in_float32
 from rsajax.config import Config, NetworkConfig
-from rsajax.data import files
 from rsajax.data.rounds import NO_CHOICE
 from rsajax.runs import loading, predictions, provenance, stages
 from rsajax.runs.job import Job
 from rsajax.runs.predictions import Predictions
 from rsajax.runs.transcripts import Transcripts
 from rsajax.runs.workdir import Workdir
+from rsajax.storage import files
 from rsajax.training import checkpoints, devices, loop, progress
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from tensorboardX import SummaryWriter
 
-from rsajax.data import files
 from rsajax.runs.job import Epoch
+from rsajax.storage import files
 
 
 def log(epoch: Epoch) -> None:

@@ -7,10 +7,10 @@ from rsajax import config as configs
 from rsajax.analysis import summary
 from rsajax.config import Config, registry
 from rsajax.data import corpora
-from rsajax.data.files import PathLike
 from rsajax.runs import job, scoring, suitability
 from rsajax.runs.job import Epoch
 from rsajax.runs.run import Run, load
+from rsajax.storage.files import PathLike
 
 
 def train(

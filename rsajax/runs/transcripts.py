@@ -9,10 +9,10 @@ from rsajax.agents import alternatives, tables
 from rsajax.agents.protocols import Alternatives, Speaker
 from rsajax.agents.utterances import Utterances
 from rsajax.config import SpeakerConfig
-from rsajax.data import files
 from rsajax.data.batches import NONE
 from rsajax.runs import provenance
 from rsajax.runs.job import Job
+from rsajax.storage import files
 from rsajax.training import progress
 
 

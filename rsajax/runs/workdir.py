@@ -13,12 +13,12 @@ from etils import epath
 from rsajax import referents
 from rsajax.config import Config, ListenerConfig, NetworkConfig, SpeakerConfig
 from rsajax.config.schema import fingerprint
-from rsajax.data import files
-from rsajax.data.files import PathLike
 from rsajax.data.rounds import SPLITS, Corpus
 from rsajax.data.tokens import Vocabulary
 from rsajax.errors import UserError
 from rsajax.runs import format_1
+from rsajax.storage import files
+from rsajax.storage.files import PathLike
 
 FORMAT = 2
 MANIFEST = "experiment.json"

@@ -14,8 +14,8 @@ import numpy as np
 from etils import epath
 from flax import traverse_util
 
-from rsajax.data import archive, files
 from rsajax.errors import UserError
+from rsajax.storage import archive, files
 
 _ARRAYS = "arrays.npz"
 _A_WEEK = 7 * 24 * 3600

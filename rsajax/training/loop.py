@@ -14,7 +14,7 @@ from etils import epath
 
 from rsajax.compiling import in_float32
 from rsajax.config import Training
-from rsajax.data import files
+from rsajax.storage import files
 from rsajax.training import checkpoints, devices, progress, steps
 from rsajax.training.steps import Curves, Member, Params, State, Task
 

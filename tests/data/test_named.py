@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rsajax.data import corpora, download, folders, grids, kilogram, tangrams
+from rsajax.data import corpora, download, grids, kilogram, tangrams
 from rsajax.errors import UserError
+from rsajax.storage import folders
 
 REAL = folders.data_dir()
 

@@ -65,7 +65,7 @@ def test_a_corpus_digest_tells_the_splits_apart():
 
 def test_light_modules_import_nothing_heavy():
     code = (
-        "import sys; from rsajax.data import corpora, folders, rounds, tokens;"
+        "import sys; from rsajax.data import corpora, rounds, tokens;"
         "assert not {'flax', 'pandas', 'matplotlib', 'pooch'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

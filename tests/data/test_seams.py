@@ -9,10 +9,11 @@ import pytest
 
 from rsajax import referents
 from rsajax.config import registry
-from rsajax.data import archive, corpora
+from rsajax.data import corpora
 from rsajax.data.rounds import from_lists
 from rsajax.errors import UserError
 from rsajax.referents import Catalog, Features, Kind
+from rsajax.storage import archive
 
 
 @dataclasses.dataclass(frozen=True)

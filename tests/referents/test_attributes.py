@@ -7,11 +7,12 @@ import pandas as pd
 import pytest
 
 from rsajax import referents
-from rsajax.data import archive, attributes, corpora, wide
+from rsajax.data import attributes, corpora, wide
 from rsajax.data.rounds import from_lists
 from rsajax.errors import UserError
 from rsajax.referents import Catalog
 from rsajax.referents.colors import Colors
+from rsajax.storage import archive
 
 OBJECTS = """id,shape,size,color,pattern
 a,Cup,2,red,striped

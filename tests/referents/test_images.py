@@ -9,11 +9,12 @@ import pytest
 from PIL import Image
 
 from rsajax import referents
-from rsajax.data import archive, corpora
+from rsajax.data import corpora
 from rsajax.data.rounds import from_lists
 from rsajax.errors import UserError
 from rsajax.referents import vision
 from rsajax.referents.pictures import Picture
+from rsajax.storage import archive
 
 ROUNDS = """utterance,target,distractor1,choice,split
 red,img/red.png,img/blue.jpg,./img/red.png,train

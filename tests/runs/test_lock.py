@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
-from rsajax.data import files
 from rsajax.errors import UserError
 from rsajax.runs import lock
+from rsajax.storage import files
 
 HOLDER = """
 import errno, fcntl, socket, sys

@@ -3,9 +3,10 @@ import os
 import pandas as pd
 import pytest
 
-from rsajax.data import export, files
+from rsajax.data import export
 from rsajax.errors import UserError
 from rsajax.runs import outputs
+from rsajax.storage import files
 
 AGENTS = {"l0": {"accuracy": [0.9], "perplexity": [1.3], "calibration_error": [0.02]}}
 ROUNDS = pd.DataFrame(

@@ -8,7 +8,7 @@ import chex
 import numpy as np
 import pytest
 
-from rsajax.data import files
+from rsajax.storage import files
 from rsajax.training import checkpoints
 
 TREE = {"params": {"kernel": np.eye(2, dtype=np.float32), "none": np.ones(0)}, "step": np.int32(3)}
@@ -99,7 +99,7 @@ def test_processes_wait_for_each_other_and_leave_the_root_logger_alone(tmp_path)
     program = """
 import logging, sys, time
 from rsajax.cli import cluster
-from rsajax.data import files
+from rsajax.storage import files
 from rsajax.training import checkpoints
 address, index, path = sys.argv[1], int(sys.argv[2]), files.absolute(sys.argv[3])
 cluster.join(address, 2, index)

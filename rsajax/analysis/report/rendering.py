@@ -10,7 +10,8 @@ from etils import epath
 
 from rsajax.analysis.report import latex, markdown
 from rsajax.analysis.report.blocks import Cell, Figure, Number, Report, Swatches, Table
-from rsajax.data import export, files
+from rsajax.data import export
+from rsajax.storage import files
 
 _MARK = b'<meta name="generator" content="rsajax">'
 

@@ -9,7 +9,6 @@ from etils import epath
 from rsajax import metrics, truth
 from rsajax.analysis import summary
 from rsajax.config import Config
-from rsajax.data.files import read_arrays, read_json
 from rsajax.data.rounds import NO_CHOICE, Rounds
 from rsajax.networks.layers import pooled
 from rsajax.papers import record
@@ -17,6 +16,7 @@ from rsajax.papers.cheung_emerson import contrasts, plan
 from rsajax.papers.cheung_emerson.work import Work
 from rsajax.runs import loading, scoring
 from rsajax.runs.job import Job
+from rsajax.storage.files import read_arrays, read_json
 from rsajax.training import progress
 
 AGENTS = ("l0", "l2")

@@ -12,13 +12,13 @@ from rsajax.agents.neural.listener import NeuralListener
 from rsajax.agents.neural.speaker import NeuralSpeaker
 from rsajax.compiling import on_accelerator
 from rsajax.config import Config, NetworkConfig
-from rsajax.data.files import write_arrays
 from rsajax.papers import schedule
 from rsajax.papers.cheung_emerson import monroe, plan
 from rsajax.papers.schedule import Step
 from rsajax.runs import loading, provenance, scoring, stages
 from rsajax.runs.job import Job
 from rsajax.runs.transcripts import Transcripts
+from rsajax.storage.files import write_arrays
 
 
 @dataclasses.dataclass(frozen=True)

@@ -17,7 +17,6 @@ from rsajax.agents.neural.listener import NeuralListener
 from rsajax.agents.neural.perception import Recollection
 from rsajax.agents.neural.speaker import NeuralSpeaker
 from rsajax.config import Config
-from rsajax.data.files import read_arrays, write_arrays
 from rsajax.data.rounds import Rounds
 from rsajax.data.tokens import tokenize
 from rsajax.papers import schedule
@@ -25,6 +24,7 @@ from rsajax.papers.newman_gong import joint, plan
 from rsajax.papers.schedule import Step
 from rsajax.runs import loading, provenance, stages
 from rsajax.runs.job import Job
+from rsajax.storage.files import read_arrays, write_arrays
 
 SHUFFLES = 3  # a seed: any one pairing of keys and names is lucky or unlucky by several points
 

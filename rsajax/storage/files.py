@@ -18,8 +18,8 @@ import numpy as np
 from etils import epath
 from numpy.typing import ArrayLike
 
-from rsajax.data import archive, atomic
 from rsajax.errors import UserError
+from rsajax.storage import archive, atomic
 
 REBUILD = "delete it and run the training command again, which rebuilds that part alone"
 _SCHEMES = ("gs", "s3", "az", "hf")

@@ -3,8 +3,8 @@ import os
 import numpy as np
 import pytest
 
-from rsajax.data import archive, files
 from rsajax.errors import UserError
+from rsajax.storage import archive, files
 
 ODD_NAMES = ["[2027] thesis", "what?", "a*", "x#1", "50%25", "a::b", "backup~", "น้ำเงิน", "{a,b}"]
 

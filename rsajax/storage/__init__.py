@@ -1,0 +1,1 @@
+"""Files on disk or in a bucket, and the folders that rsajax keeps."""
