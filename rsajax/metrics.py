@@ -1,4 +1,7 @@
-"""Measures of a listener, from log-probabilities [..., S] and the right state's index [...]."""
+"""Measures of a listener, from log-probabilities [..., S] and the right state's index [...].
+
+A target that is no state's index, such as -1, gives NaN.
+"""
 
 import functools
 
@@ -12,7 +15,8 @@ def surprisal(log_probs: ArrayLike, target: ArrayLike = 0) -> jax.Array:
     """The negative log-probability of the target in each round, [...]."""
     log_probs = jnp.asarray(log_probs)
     is_target = jnp.arange(log_probs.shape[-1]) == jnp.asarray(target)[..., None]
-    return -jnp.sum(jnp.where(is_target, log_probs, 0), axis=-1)
+    total = -jnp.sum(jnp.where(is_target, log_probs, 0), axis=-1)
+    return jnp.where(_is_state(log_probs, target), total, jnp.nan)
 
 
 @jax.jit
@@ -25,7 +29,8 @@ def credit(log_probs: ArrayLike, target: ArrayLike = 0) -> jax.Array:
     log_probs = jnp.asarray(log_probs)
     best = log_probs.max(axis=-1, keepdims=True)
     ties = jnp.sum(log_probs == best, axis=-1)
-    return jnp.where(-surprisal(log_probs, target) == best[..., 0], 1 / ties, 0)
+    share = jnp.where(-surprisal(log_probs, target) == best[..., 0], 1 / ties, 0)
+    return jnp.where(_is_state(log_probs, target), share, jnp.nan)
 
 
 @jax.jit
@@ -47,3 +52,8 @@ def calibration_error(log_probs: ArrayLike, target: ArrayLike = 0, *, bins: int 
     gaps = credit(log_probs, target).ravel() - confidence
     index = jnp.clip((confidence * bins).astype(int), 0, bins - 1)
     return jnp.abs(jnp.bincount(index, gaps, length=bins)).sum() / len(gaps)
+
+
+def _is_state(log_probs: jax.Array, target: ArrayLike) -> jax.Array:
+    target = jnp.asarray(target)
+    return (target >= 0) & (target < log_probs.shape[-1]) & (target == target.astype(int))

@@ -27,3 +27,12 @@ def test_calibration_error_by_hand():
     log_probs = np.log([[0.75, 0.25]] * 4 + [[0.9, 0.1]] * 4)
     target = np.array([0, 0, 0, 1, 0, 0, 1, 1])
     assert metrics.calibration_error(log_probs, target) == pytest.approx(0.2, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "name", ["surprisal", "credit", "accuracy", "perplexity", "calibration_error"]
+)
+@pytest.mark.parametrize("target", [-1, 3, 0.5])
+def test_a_target_that_is_no_state_gives_nan(name, target):
+    measured = getattr(metrics, name)(np.log([[0.1, 0.2, 0.7]] * 2), np.array([2, target]))
+    assert np.isnan(measured).ravel().tolist() in ([True], [False, True])

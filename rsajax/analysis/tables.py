@@ -90,14 +90,16 @@ class Game:
             responses: A DataFrame with utterances as rows, such as a `pandas.crosstab`, or a dict
                 from utterance to a dict from state to count. What is left out counts 0.
         """
-        table = _table(responses, self.lexicon.index, self.lexicon.columns, fill=True)
+        if isinstance(responses, pd.Series):
+            responses = responses.unstack()
+        table = _table(responses, self.lexicon.index, self.lexicon.columns, fill=True).fillna(0)
         _require(table, lambda x: (x >= 0) & (x < np.inf), "a count of 0 or more")
         return table.to_numpy()
 
     def _levels(self, depth: int, alpha: Any, literal_prior: bool) -> rsa.Levels:
         values = pd.to_numeric(np.ravel(alpha), errors="coerce")
-        if not np.all(np.isfinite(values) & (values >= 0)):
-            raise UserError(f"alpha is {alpha!r}: give a finite number of 0 or more.")
+        if not np.all(values >= 0):
+            raise UserError(f"alpha is {alpha!r}: give a number of 0 or more.")
         return rsa.levels(
             self.log_meaning,
             depth=depth,

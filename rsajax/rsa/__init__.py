@@ -11,7 +11,7 @@ from rsajax.rsa.agents import (
     pragmatic_listener,
     pragmatic_speaker,
 )
-from rsajax.rsa.logspace import marginalize, normalize, safe_log
+from rsajax.rsa.logspace import marginalize, normalize, safe_log, weigh
 from rsajax.rsa.meanings import exceeds, tabulate
 from rsajax.rsa.recursion import FixedPoint, Levels, fixed_point, levels, recurse
 from rsajax.rsa.uncertainty import joint_listener, project, uncertain_speaker
@@ -34,4 +34,5 @@ __all__ = [
     "safe_log",
     "tabulate",
     "uncertain_speaker",
+    "weigh",
 ]

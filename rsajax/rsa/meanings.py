@@ -10,7 +10,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from rsajax.errors import UserError
-from rsajax.rsa.logspace import as_scores
+from rsajax.rsa.shapes import as_scores
 
 
 def tabulate(score: Callable[[Any, Any], ArrayLike], utterances: Any, states: Any) -> Array:
@@ -29,7 +29,8 @@ def tabulate(score: Callable[[Any, Any], ArrayLike], utterances: Any, states: An
     Array([[  0.,   0.],
            [  0., -inf]], dtype=float32)
     """
-    table = _each(lambda u: as_scores(_each(lambda s: score(u, s), states)), utterances)
+    scores = _each(lambda u: _each(lambda s: _truth_as_log(score(u, s)), states), utterances)
+    table = as_scores(scores, "What the function returns")
     if table.ndim != 2 or table.size == 0:
         raise UserError(
             f"Scoring gave a table of shape {list(table.shape)}: pass at least one utterance and "
@@ -38,11 +39,18 @@ def tabulate(score: Callable[[Any, Any], ArrayLike], utterances: Any, states: An
     return table
 
 
-def _each(function: Callable[[Any], ArrayLike], items: Any) -> Array:
+def _each(function: Callable[[Any], Any], items: Any) -> Any:
     numeric = isinstance(items, np.ndarray) and items.dtype.kind in "biuf"
     if numeric or isinstance(items, Array | Mapping):
-        return jnp.asarray(jax.vmap(function)(items))
-    return jnp.asarray([function(item) for item in items])
+        return jax.vmap(lambda item: jnp.asarray(function(item)))(items)
+    return [function(item) for item in items]
+
+
+def _truth_as_log(score: Any) -> Any:
+    """Converts each bool alone: in a row with numbers, True would become a score of 1."""
+    if isinstance(score, bool | np.bool):
+        return 0.0 if score else -np.inf
+    return as_scores(score) if getattr(score, "dtype", None) == np.bool else score
 
 
 def exceeds(degrees: ArrayLike, thresholds: ArrayLike, *, softness: ArrayLike = 0.0) -> Array:
@@ -61,7 +69,9 @@ def exceeds(degrees: ArrayLike, thresholds: ArrayLike, *, softness: ArrayLike = 
     [[-inf, 0.0, 0.0], [-inf, -inf, 0.0]]
     """
     degrees, thresholds = jnp.asarray(degrees), jnp.atleast_1d(jnp.asarray(thresholds))
-    margin = as_scores(degrees[..., None, :]) - thresholds[..., :, None]
+    margin = (
+        degrees[..., None, :].astype(jnp.result_type(degrees, float)) - thresholds[..., :, None]
+    )
     sharp = jnp.asarray(softness) == 0
     soft = jax.nn.log_sigmoid(margin / jnp.where(sharp, 1.0, softness))
     return jnp.where(sharp, as_scores(margin >= 0), soft)

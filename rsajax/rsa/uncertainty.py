@@ -7,13 +7,15 @@ import functools
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
 from rsajax.errors import UserError
 from rsajax.rsa.agents import pragmatic_speaker
-from rsajax.rsa.logspace import as_scores, normalize, safe_log, shift_of
-from rsajax.rsa.shapes import as_table, prior_for, require_length
+from rsajax.rsa.logspace import normalize
+from rsajax.rsa.shapes import as_scores, as_table, prior_for, require_length, unlabeled
+from rsajax.rsa.sums import ORDINARY
 
 
 def project(log_listener: ArrayLike, answers: ArrayLike) -> Array:
@@ -21,19 +23,34 @@ def project(log_listener: ArrayLike, answers: ArrayLike) -> Array:
 
     Args:
         log_listener: `[..., U, S]`.
-        answers: `[..., S]` numbers or bools: the question's answer in each state. Stack several
-            questions as `[Q, S]` to get `[Q, U, S]`.
+        answers: `[..., S]` numbers, bools or words: the question's answer in each state. Stack
+            several questions as `[Q, S]` to get `[Q, U, S]`.
 
     Returns:
         `[..., U, S]`: the log probability that the listener picks any state with the same answer
         as `s`. Pass it to `pragmatic_speaker`.
 
-    >>> jnp.exp(project(safe_log([[0.25, 0.25, 0.5]]), [7, 7, 9])).tolist()
+    >>> jnp.exp(project(np.log([[0.25, 0.25, 0.5]]), [7, 7, 9])).tolist()
     [[0.5, 0.5, 0.5]]
     """
-    table, answers = as_table(log_listener), jnp.asarray(answers)
-    answers = require_length(answers, table.shape[-1], name="answers", per="state")
+    table = as_table(log_listener)
+    answers = require_length(_numbered(answers), table.shape[-1], name="answers", per="state")
     return _sum_within_cells(table, answers[..., None, :])
+
+
+def _numbered(answers: ArrayLike) -> Array:
+    """Numbers answers that are known now, since JAX holds no strings and rounds long numbers."""
+    if any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(answers)):
+        return jnp.asarray(answers)
+    given = np.array(unlabeled(answers, "answers"), object)
+    numbers: dict[object, int] = {}
+    try:
+        codes = [numbers.setdefault(answer, len(numbers)) for answer in given.flat]
+    except TypeError:
+        raise UserError(
+            "Give each question one answer for each state: a number or a word."
+        ) from None
+    return jnp.reshape(jnp.array(codes), given.shape)
 
 
 @jax.jit
@@ -41,8 +58,7 @@ def project(log_listener: ArrayLike, answers: ArrayLike) -> Array:
 def _sum_within_cells(row: Array, answers: Array) -> Array:
     answers = jnp.broadcast_to(answers, row.shape)
     cell = jnp.searchsorted(jnp.sort(answers), answers)
-    peak = shift_of(jax.ops.segment_max(row, cell, len(row)))[cell]
-    return peak + safe_log(jax.ops.segment_sum(jnp.exp(row - peak), cell, len(row)))[cell]
+    return ORDINARY.by_cell(row, cell, len(row))[cell]
 
 
 def joint_listener(
@@ -66,9 +82,11 @@ def joint_listener(
         `axis=-3` leaves the belief about the state, and with `axis=-1` the belief about `k`.
     """
     table = as_table(log_speaker)
-    joint = table + prior_for(table, log_prior)
+    prior = prior_for(table, log_prior)
+    joint = table if prior is None else table + prior
     if log_latent_prior is not None:
-        joint = joint + as_scores(log_latent_prior)[..., None, None]
+        name = "log_latent_prior"
+        joint = joint + as_scores(unlabeled(log_latent_prior, name), name)[..., None, None]
     if not 0 <= num_latents <= joint.ndim - 2:
         raise UserError(
             f"num_latents is {num_latents} but the speaker has shape {list(joint.shape)}: put an "
@@ -83,6 +101,7 @@ def uncertain_speaker(
     *,
     alpha: ArrayLike = 1.0,
     cost: ArrayLike | None = None,
+    scale_cost: bool = False,
 ) -> Array:
     """S(u | o) ∝ exp(alpha · E[log L(s | u) | o] - cost(u)) (Goodman and Stuhlmüller 2013).
 
@@ -93,6 +112,7 @@ def uncertain_speaker(
         log_belief: `[..., O, S]`: log P(s | o), normalized or not.
         alpha: As in `pragmatic_speaker`.
         cost: `[..., U]`.
+        scale_cost: As in `pragmatic_speaker`.
 
     Returns:
         `[..., U, O]` log probabilities that sum to one over utterances.
@@ -102,4 +122,5 @@ def uncertain_speaker(
     false, conceivable = table == -jnp.inf, belief != -jnp.inf
     expected = jnp.matmul(jnp.where(false, 0.0, table), jnp.exp(belief).mT, precision="highest")
     unsayable = (false @ conceivable.mT) | ~conceivable.any(-1)[..., None, :]
-    return pragmatic_speaker(jnp.where(unsayable, -jnp.inf, expected), alpha=alpha, cost=cost)
+    utility = jnp.where(unsayable, -jnp.inf, expected)
+    return pragmatic_speaker(utility, alpha=alpha, cost=cost, scale_cost=scale_cost)

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -11,13 +12,15 @@ from jax.lax import stop_gradient
 from jax.typing import ArrayLike
 
 from rsajax.errors import UserError
-from rsajax.rsa.logspace import as_scores, marginalize, normalize
-from rsajax.rsa.shapes import require_length
+from rsajax.rsa.logspace import marginalize, normalize
+from rsajax.rsa.shapes import as_scores, require_length
 from rsajax.truth.coupling import correlated
 from rsajax.truth.joints import as_marginals, log_complement, outcomes
 
 # The log of the steepest slope returned where the true one would overflow a float.
 _MAX_LOG_SLOPE = 30.0
+# Up to this many states, a table with an axis more is quicker than a sort or a loop.
+_FEW_STATES = 16
 
 
 @functools.partial(jax.jit, static_argnames="allow_all_false")
@@ -114,8 +117,16 @@ def _independent_share(log_truth: Array) -> Array:
         jnp.asarray(column[:, None], log_truth.dtype)
         for column in _gauss_legendre_on_unit_interval(num_nodes)
     )
-    log_factors = jnp.log1p(-nodes * jnp.exp(log_truth)[..., None, :])
-    return (weights * jnp.exp(log_factors.sum(-1, keepdims=True) - log_factors)).sum(-2)
+
+    def terms(nodes: Array, weights: Array) -> Array:
+        log_factors = jnp.log1p(-nodes * jnp.exp(log_truth)[..., None, :])
+        return (weights * jnp.exp(log_factors.sum(-1, keepdims=True) - log_factors)).sum(-2)
+
+    if num_states <= _FEW_STATES:
+        return terms(nodes, weights)
+    # A node at a time, in the gradient too, so that memory stays near the input's.
+    add = jax.checkpoint(lambda total, node: (total + terms(*node), None))
+    return jax.lax.scan(add, jnp.zeros_like(log_truth), (nodes, weights))[0]
 
 
 def _gauss_legendre_on_unit_interval(num_nodes: int) -> tuple[np.ndarray, np.ndarray]:
@@ -130,15 +141,52 @@ def _max_share(log_truth: Array) -> Array:
     them equal gradients that pull them apart.
     """
     finite = jnp.maximum(log_truth, jnp.finfo(log_truth.dtype).min)
-    gap = finite[..., None, :] - finite[..., :, None]  # [..., s, other]
-    above, tied = (gap > 0).sum(-1), (gap == 0).sum(-1)
+    num_states = finite.shape[-1]
+    above, tied, lower, tie_gaps = (_by_pairs if num_states <= _FEW_STATES else _by_sorting)(finite)
     last_rank = above + tied
-    harmonic = jnp.asarray(np.cumsum([0, *(1 / np.arange(1, gap.shape[-1] + 1))]), gap.dtype)
+    harmonic = jnp.asarray(np.cumsum([0, *(1 / np.arange(1, num_states + 1))]), finite.dtype)
     mean_inverse_rank = (harmonic[last_rank] - harmonic[above]) / tied
     tie_slope = (1 / last_rank - mean_inverse_rank) / jnp.maximum(tied - 1, 1)
-    lower_weight = 1 / (jnp.maximum(above, 1) * last_rank)
-    lower = jnp.exp(jnp.where(gap < 0, gap, -jnp.inf)) * lower_weight[..., None, :]
-    return 1 / last_rank - lower.sum(-1) + tie_slope * jnp.where(gap == 0, gap, 0.0).sum(-1)
+    return (1 / last_rank - lower + tie_slope * tie_gaps).astype(finite.dtype)
+
+
+class _Ranks(NamedTuple):
+    """Where each state stands among the others, `[..., S]` each."""
+
+    above: Array  # how many are higher
+    tied: Array  # how many are equal, itself included
+    lower: Array  # the sum in `_max_share`, over those that are lower
+    tie_gaps: Array  # the tied ones' scores less its own: 0, but with a gradient
+
+
+def _lower_weight(above: Array, tied: Array) -> Array:
+    return 1 / (jnp.maximum(above, 1) * (above + tied))
+
+
+def _by_pairs(scores: Array) -> _Ranks:
+    gap = scores[..., None, :] - scores[..., :, None]  # [..., s, other]
+    above, tied = (gap > 0).sum(-1), (gap == 0).sum(-1)
+    lower = jnp.exp(jnp.where(gap < 0, gap, -jnp.inf)) * _lower_weight(above, tied)[..., None, :]
+    return _Ranks(above, tied, lower.sum(-1), jnp.where(gap == 0, gap, 0.0).sum(-1))
+
+
+@functools.partial(jnp.vectorize, signature="(s)->(s),(s),(s),(s)")
+def _by_sorting(scores: Array) -> _Ranks:
+    rising, order = jax.lax.sort_key_val(scores, jnp.arange(len(scores)))
+    below, upto = (jnp.searchsorted(rising, scores, side) for side in ("left", "right"))
+    above, tied = len(scores) - upto, upto - below
+
+    # Each running total is relative to its own last score, so that no ratio leaves a float's range.
+    def join(low: tuple[Array, Array], high: tuple[Array, Array]) -> tuple[Array, Array]:
+        return high[0], high[1] + low[1] * jnp.exp(low[0] - high[0])
+
+    weights = _lower_weight(above, tied)[order].astype(scores.dtype)
+    _, totals = jax.lax.associative_scan(join, (rising, weights))
+    nearest = jnp.maximum(below - 1, 0)
+    lower = totals[nearest] * jnp.exp(jnp.where(below > 0, rising[nearest] - scores, -jnp.inf))
+    zero = scores - stop_gradient(scores)
+    tie_gaps = jax.ops.segment_sum(zero, below, len(scores))[below] - tied * zero
+    return _Ranks(above, tied, lower, tie_gaps)
 
 
 def _add_guesses(log_picked: Array, must_fail: Array, present: Array) -> Array:

@@ -7,7 +7,8 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from rsajax.errors import UserError
-from rsajax.rsa.logspace import as_scores, safe_log
+from rsajax.rsa.logspace import safe_log
+from rsajax.rsa.shapes import as_scores
 
 MAX_ENUMERATED_STATES = 16
 
@@ -56,7 +57,7 @@ def max_correlated(log_truth: ArrayLike) -> Array:
 
 def as_marginals(log_truth: ArrayLike) -> Array:
     """Returns `[..., S]` log probabilities: scores capped at 0, with their full gradient at 0."""
-    log_truth = as_scores(log_truth)
+    log_truth = as_scores(log_truth, "log_truth")
     if log_truth.ndim == 0 or log_truth.shape[-1] == 0:
         raise UserError("log_truth has no states: give it the shape [..., states].")
     return jnp.where(log_truth > 0, 0.0, log_truth)

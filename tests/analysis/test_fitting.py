@@ -2,11 +2,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 from rsajax import rsa
 from rsajax.analysis import fitting
+from rsajax.analysis.tables import Game
 from rsajax.errors import UserError
 
 LITERAL = rsa.literal_listener(rsa.safe_log([[1, 1, 0], [0, 0, 1], [1, 0, 1], [0, 1, 0]]))
@@ -57,9 +59,7 @@ def test_bootstrap_intervals_match_the_standard_error():
 
 def test_held_out_likelihood_punishes_overfitting():
     counts = np.random.default_rng(0).multinomial(400, np.full(20, 1 / 20))
-    held_out = fitting.held_out_log_likelihood(
-        rsa.normalize, np.zeros(20), counts, optimizer=optax.sgd(10.0)
-    )
+    held_out = fitting.held_out_log_likelihood(rsa.normalize, np.zeros(20), counts)
     uniform = 400 * np.log(1 / 20)
     assert uniform - 40 < held_out < uniform < counts @ np.log(counts / 400)
 
@@ -81,7 +81,8 @@ def test_guessing_makes_false_choices_possible():
         (speaker, -SAID, "negative or missing"),
         (speaker, 0 * SAID, "no responses"),
         (speaker, SAID + 1, r"response \[0, 2\].*with_guessing"),
-        (speaker, SAID / 144, "whole counts"),
+        (speaker, pd.DataFrame(SAID, list("bgsc")), "game.counts"),
+        (lambda p: LITERAL - jnp.sqrt(0 * p["alpha"]), SAID, "is NaN"),
         (speaker, {"said": SAID}, "arranged as the model's"),
         (lambda params: jnp.exp(speaker(params)), SAID, "log probabilities"),
     ],
@@ -89,3 +90,89 @@ def test_guessing_makes_false_choices_possible():
 def test_bad_input_is_named(model, counts, message):
     with pytest.raises(UserError, match=message):
         fitting.bootstrap(model, {"alpha": 1}, counts)
+
+
+def test_padding_gets_no_guesses_so_a_padded_fit_recovers_its_parameters():
+    padded = np.pad(LITERAL, [(0, 1), (0, 2)], constant_values=-np.inf)
+
+    def model(params, table=padded):
+        listener = rsa.recurse(table, alpha=params["alpha"])
+        return fitting.with_guessing(listener, params["lapse"], axis=-1)
+
+    true = {"alpha": 2.0, "lapse": 0.2}
+    counts = np.pad(100.5 * np.exp(model(true, LITERAL)), [(0, 1), (0, 2)])
+    assert_allclose(100.5 * np.exp(model(true)), counts, atol=1e-4)
+    fit = fitting.fit(model, {"alpha": 1.0, "lapse": fitting.Free(0, 1)}, counts)
+    assert fit.params == pytest.approx(true, abs=1e-3)
+
+
+def test_a_real_option_that_the_model_never_uses_can_be_guessed():
+    listener = rsa.literal_listener([[True, False], [False, False]])
+    guessed = fitting.with_guessing(listener, 0.2, axis=-1, where=True)
+    assert_allclose(np.exp(guessed), [[0.9, 0.1], [0.5, 0.5]], rtol=1e-6)
+
+
+@pytest.mark.parametrize("start", [1.0, 30.0, 300.0])
+def test_responses_at_ceiling_have_no_best_alpha(start):
+    perfect = np.array([[9, 0, 9, 0], [0, 0, 0, 20], [0, 20, 0, 0]]).T
+    with pytest.warns(UserWarning, match="no single finite maximum in alpha"):
+        fit = fitting.fit(speaker, {"alpha": start}, perfect)
+    assert not fit.converged
+    assert "ceiling" in fit.trouble
+    with pytest.warns(UserWarning, match="ceiling"):
+        interval = fitting.bootstrap(speaker, {"alpha": start}, perfect, resamples=20)
+    assert interval.high["alpha"] == np.inf
+
+
+def test_one_slip_gives_a_best_alpha_but_no_upper_end():
+    nearly = np.array([[9, 0, 9, 0], [1, 0, 0, 19], [0, 20, 0, 0]]).T
+    assert fitting.fit(speaker, {"alpha": 1.0}, nearly).converged
+    interval = fitting.bootstrap(speaker, {"alpha": 1.0}, nearly, resamples=100)
+    assert 2 < interval.low["alpha"] < np.log2(39) < interval.high["alpha"] == np.inf
+
+
+def test_parameters_that_trade_off_are_named():
+    def model(params):
+        return speaker({"alpha": params["a"] * params["b"], "cost": params["c"] * np.eye(4)[0]})
+
+    with pytest.warns(UserWarning, match="maximum in a, b:"):
+        assert not fitting.fit(model, {"a": 1.0, "b": 1.0, "c": 0.0}, SAID).converged
+
+
+def test_a_bound_can_be_the_answer():
+    fit = fitting.fit(speaker, {"alpha": fitting.Free(0, 2)}, SAID)
+    assert fit.converged
+    assert fit.params["alpha"] == pytest.approx(2)
+
+
+def test_counts_need_not_be_whole():
+    halves = SAID + 0.5 * (SAID > 0)
+    interval = fitting.bootstrap(speaker, {"alpha": 1}, halves, resamples=100)
+    assert interval.low["alpha"] < np.log2(255 / 35) < interval.high["alpha"] < 4
+    fixed = fitting.held_out_log_likelihood(lambda _: speaker({}), {}, halves)
+    assert fixed == pytest.approx(float(fitting.log_likelihood(speaker({}), halves)), rel=1e-6)
+
+
+def test_an_empty_cell_counts_zero():
+    trials = pd.DataFrame({"said": ["red", "red", "pink"], "picked": ["crimson", "rose", "rose"]})
+    game = Game({"red": ["crimson", "rose"], "pink": ["rose"]})
+    for counted in trials.value_counts(), trials.value_counts().unstack():
+        assert game.counts(counted).tolist() == [[1, 1], [0, 1]]
+
+
+def test_a_refit_sees_what_the_model_now_closes_over():
+    factor = np.ones((4, 1))
+
+    def model(params):
+        return rsa.pragmatic_speaker(rsa.weigh(factor, LITERAL), **params)
+
+    for value in 1, 2:
+        factor[:] = value
+        alpha = fitting.fit(model, {"alpha": 1}, SAID).params["alpha"]
+        assert alpha == pytest.approx(BEST_ALPHA / value, abs=1e-3)
+
+
+def test_hundreds_of_parameters_are_fitted_too():
+    counts = np.random.default_rng(0).integers(20, 40, 400)
+    fit = fitting.fit(rsa.normalize, np.zeros(400), counts)
+    assert_allclose(np.exp(rsa.normalize(fit.params)), counts / counts.sum(), rtol=0.02)

@@ -33,7 +33,7 @@ def test_gradients_reach_what_the_scorer_closes_over():
 
 def test_a_scorer_must_return_one_number():
     with pytest.raises(UserError, match="one number for each pair"):
-        rsa.tabulate(lambda u, s: [u, s], [1], [2])
+        rsa.tabulate(lambda u, s: [u, s], [-1.0], [-2.0])
 
 
 def test_a_soft_threshold_is_logistic_and_has_a_gradient():

@@ -4,6 +4,7 @@ import sys
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -222,6 +223,16 @@ def test_a_fixed_point_says_when_it_was_not_reached_and_has_gradients():
         ({"depth": 3, "alpha": [1, 2]}, "lists 2 levels"),
         ({"cost": [0, 0, 0]}, "4 utterances"),
         ({"log_prior": [0, 0, 0, 0]}, "3 states"),
+        ({"log_meaning": [[1, 1], [0, 1]]}, "safe_log"),
+        ({"log_meaning": jnp.array([[1, 1], [0, 1]])}, "safe_log"),
+        ({"log_meaning": np.eye(3)}, "safe_log"),
+        ({"log_meaning": [[0.5, 0.5], [0.2, 0.8]]}, "safe_log"),
+        ({"log_prior": [30, 71, 139]}, "log_prior holds"),
+        ({"log_prior": [0.2, 0.3, 0.5]}, "log_prior holds"),
+        ({"log_prior": np.zeros((4, 3))}, "shaped like the table"),
+        ({"cost": np.zeros((4, 3))}, "log_utterance_prior"),
+        ({"log_meaning": SHAPES[:3], "cost": np.zeros((3, 3))}, "log_utterance_prior"),
+        ({"cost": pd.Series([0, 0, 0, 1], list("dcba"))}, "has labels"),
         ({"log_meaning": [0, 0]}, "utterances, states"),
     ],
 )

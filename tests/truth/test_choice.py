@@ -213,3 +213,23 @@ def test_scores_above_zero_count_as_certain():
 def test_bad_input_is_named(call, message):
     with pytest.raises(UserError, match=message):
         call()
+
+
+@each_closed_form
+def test_many_states_have_the_values_and_gradients_of_few(correlation):
+    few = np.array([-0.5, 0, -0.5, -300, -2, 0], np.float32)
+
+    def listener(log_truth, padding):
+        padded = jnp.pad(log_truth, (0, padding), constant_values=-jnp.inf)
+        return listen(padded, correlation, False)[:6]
+
+    assert_allclose(listener(few, 20), listener(few, 0), rtol=1e-5)
+    slopes = jax.jit(jax.jacobian(listener), static_argnums=1)
+    assert_allclose(slopes(few, 20), slopes(few, 0), atol=1e-5)
+
+
+@each_closed_form
+def test_memory_stays_near_the_size_of_the_input(correlation):
+    table = jax.ShapeDtypeStruct((200, 1000), np.float32)
+    compiled = jax.jit(lambda x: listen(x, correlation, False)).lower(table).compile()
+    assert compiled.memory_analysis().temp_size_in_bytes < 30 * 4 * table.size
