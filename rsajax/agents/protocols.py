@@ -24,7 +24,7 @@ class Alternatives(Protocol):
 
 
 class Reasoner(Protocol):
-    def __call__(self, table: ArrayLike, /, **options: Any) -> ArrayLike:
+    def __call__(self, table: ArrayLike, /, *args: Any, **options: Any) -> ArrayLike:
         """A listener [N, U, S] from another, as `rsa.recurse` gives.
 
         The options are `cost` [N, U] and `log_prior` [N, S], each only if there is one.

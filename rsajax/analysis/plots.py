@@ -71,8 +71,8 @@ def swatches(
             inset.set_axis_off()
         box = None if picture is None else {"facecolor": "white", "alpha": 0.8, "linewidth": 0}
         if caption:
-            style = {"ha": "center", "va": "center", "size": 8, "parse_math": False, "zorder": 6}
-            ax.text(place, -0.45 if picture is None else -0.72, caption, bbox=box, **style)
+            text = ax.text(place, -0.45 if picture is None else -0.72, caption, bbox=box)
+            text.set(ha="center", va="center", size=8, parse_math=False, zorder=6)
     if heights is not None:
         ax.bar_label(ax.bar(places, heights, width=0.5, color="0.35"), fmt="{:.0%}", padding=2)
     ax.set(ylim=(-0.87, 0 if heights is None else 1.2), yticks=[], frame_on=False)

@@ -80,9 +80,8 @@ def _show_conditions(
 ) -> None:
     """Too many for columns, so each has a row."""
     others = {name: row for name, row in others.items() if row.keys() - {""}}
-    table = Table(
-        "condition", *map(_NAMES.get, agents), *others, box=box.SIMPLE_HEAD, pad_edge=False
-    )
+    names = (_NAMES[agent] for agent in agents)
+    table = Table("condition", *names, *others, box=box.SIMPLE_HEAD, pad_edge=False)
     for name in conditions[:_MOST_ROWS]:
         cells = (_percent(figures["by_condition"][name]) for figures in agents.values())
         table.add_row(printable(name), *cells, *(row.get(name, "") for row in others.values()))

@@ -109,7 +109,8 @@ class ListenerConfig(NetworkConfig):
         for name, each in fields.items():
             object.__setattr__(self, name, given.pop(name, each.default))
         self.__post_init__()
-        given, values = dict(options) | given, {}
+        given = dict(options) | given
+        values: dict[str, Value] = {}
         for part in self.parts.values():
             own = {name: given[name] for name in part.settings if name in given}
             values |= {k: v for k, v in part.values(own).items() if k not in fields}

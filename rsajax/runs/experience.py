@@ -27,9 +27,11 @@ class Experience:
         digests = np.array([getattr(corpus, split).digest for split in SPLITS])
         arrays = copies.fingerprints(corpus.train, corpus.dev) | {"splits": digests}
         train, dev = (each.compact().catalog for each in (corpus.train, corpus.dev))
-        if not with_places or (trained := corpus.kind.places(train.referents)) is None:
+        if not with_places:
             return cls(arrays)
-        checked = corpus.kind.places(dev.referents)
+        trained, checked = (corpus.kind.places(each.referents) for each in (train, dev))
+        if trained is None or checked is None:
+            return cls(arrays)
         # Where a corpus is sparse, even its own new referents lie far from the old.
         usual = np.quantile(scipy.spatial.KDTree(trained).query(checked)[0], 0.99)
         places, referents = np.vstack([trained, checked]), [*train.referents, *dev.referents]

@@ -18,15 +18,15 @@ from rsajax.data.rounds import SPLITS, Corpus, Reading, own_games
 
 Json = dict[str, Any]
 
-_NETWORK = {"epochs": 10, "optimizer": "adam", "learning_rate": 1e-3, "schedule": "constant"}
+_NETWORK: Json = {"epochs": 10, "optimizer": "adam", "learning_rate": 1e-3, "schedule": "constant"}
 _NETWORK |= {"weight_decay": 0.01, "dropout": 0.0, "averaging": 0.0, "batch_size": 128}
 _NETWORK |= {"width": 100, "features": "fourier", "memory": "none", "share": 1.0, "glove": ""}
-_LISTENER = {"semantics": "fuzzy", "correlation": "independent", "sigma_start": 1.0}
+_LISTENER: Json = {"semantics": "fuzzy", "correlation": "independent", "sigma_start": 1.0}
 _LISTENER |= {"embedding_start": 0.1, "labels": "target", "ngrams": False, "comparison": False}
 _LISTENER |= {"recombination": 0.0, "recursion": 0.0, "pretrained": ""}
 _DEFAULTS = {"listener": _NETWORK | _LISTENER, "speaker": _NETWORK | {"color_encoder": "set"}}
-_DYADS = {"seeds": 10, "test": True, "beam_size": 15, "alpha": 1.0, "copies": 1, "blend": False}
-_DYADS |= {"answer": "target"}
+_DYADS: Json = {"seeds": 10, "test": True, "beam_size": 15, "alpha": 1.0, "copies": 1}
+_DYADS |= {"blend": False, "answer": "target"}
 _OWNERS = {"mu": "head", "sigma": "head"}
 _OWNERS |= {"log_strength": "semantics", "log_length_scale": "semantics"}
 _TOP_LEVEL = re.compile(rf"(?<!'\])\['({'|'.join(_OWNERS)})'\]")

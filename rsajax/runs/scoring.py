@@ -135,7 +135,8 @@ def _default_agent(job: Job, config: Config, folder: epath.Path) -> str:
     answers, final = summary.answers(job.corpus.dev, config.answer), summary.final(config)
     known = answers != NO_CHOICE
     pairs = [(dev[final][known], dev["l0"][known]) for dev in stored(folder, config, "dev")]
-    return final if calibration.is_no_worse(*np.stack(pairs, axis=1), answers[known]) else "l0"
+    reasoned, literal = np.stack(pairs, axis=1)
+    return final if calibration.is_no_worse(reasoned, literal, answers[known]) else "l0"
 
 
 def _curves(job: Job, config: Config, seeds: range) -> dict[str, Any]:

@@ -51,7 +51,8 @@ class ListenerTask(RoundsTask):
         for _, group in tables.by_size(dev):
             scenes = listener.perceive(group)
             queries = listener.queries(Utterances.of(group.utterances), scenes)
-            checks.append((*batches.stack(queries), scenes))
+            stacked, cells = batches.stack(queries)
+            checks.append((stacked, cells, scenes))
         return cls(
             listener.network,
             size,

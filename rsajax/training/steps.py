@@ -155,7 +155,7 @@ def _optimizer(training: Training, task: Task, member: Member) -> optax.Gradient
         done = (count + 1) / (training.epochs * task.steps + 1)
         return member.learning_rate * jnp.minimum(done / 0.05, (1 - done) / 0.95)
 
-    options = {
+    options: dict[str, dict[str, ArrayLike]] = {
         "adamw": {"weight_decay": member.weight_decay},
         "adagrad": {"initial_accumulator_value": 0.0, "eps": 1e-20},  # as Duchi et al. have it
     }
