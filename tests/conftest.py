@@ -1,38 +1,64 @@
+import contextlib
+import fcntl
+import importlib
+import io
+import logging
 import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import jax
 import pytest
 
 import rsajax
 from rsajax.cli import runtime
+from rsajax.config import registry
 from rsajax.data import corpora
+from rsajax.errors import UserError
 
-# The tests' programs are tiny, so optimizing them costs more time than it saves.
-os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
+# The tests' programs are tiny, so optimizing them costs more time than it saves. A command would
+# add the second flag, and a program is found in the cache only under the flags that made it.
+os.environ.setdefault(
+    "XLA_FLAGS",
+    "--xla_backend_optimization_level=0 --xla_disable_hlo_passes=cpu-parallel-task-assigner",
+)
 
 ROOT = Path(__file__).parents[1]
 BRIEF = {"seeds": 2, "listener_epochs": 6, "speaker_epochs": 3, "beam_size": 5}
-SLOWEST_FILES = "test_docs", "test_reproduce", "test_quick", "test_train", "test_notebooks"
+SLOWEST_FILES = "test_reproduce", "test_quick", "test_docs", "test_notebooks", "test_train"
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Starts with the slowest files, so that no worker is left with one at the end."""
+    """Marks what starts a process. The slowest files go first, so that none is left to the end."""
+    for item in items:
+        if {"launch", "launcher"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
     items.sort(key=lambda item: item.path.stem not in SLOWEST_FILES)
 
 
-@pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
-    """Keeps out of the user's cache, while tests and their commands share compiled programs."""
+@pytest.fixture(scope="session")
+def common_folder(tmp_path_factory):
+    """The same for all the workers."""
     base = tmp_path_factory.getbasetemp()
-    cache = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"
+    return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(common_folder):
+    """Keeps out of the user's cache, while tests, commands and notebooks share their programs."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("RSAJAX_CACHE_DIR", str(cache))
+        patch.setenv("RSAJAX_CACHE_DIR", str(common_folder / "cache"))
         patch.setenv("MPLBACKEND", "agg")
-        jax.config.update("jax_compilation_cache_dir", str(runtime.compilation_cache()))
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+        patch.setenv("JAX_NUM_CPU_DEVICES", "1")  # each device has programs of its own
+        for name, value in {
+            "jax_compilation_cache_dir": str(runtime.compilation_cache()),
+            "jax_persistent_cache_min_compile_time_secs": 0,
+        }.items():
+            jax.config.update(name, value)
+            patch.setenv(name.upper(), str(value))
         yield
 
 
@@ -42,10 +68,62 @@ def demo():
 
 
 @pytest.fixture(scope="session")
-def demo_run(tmp_path_factory):
+def demo_run(common_folder):
     """A finished run of two dyads on the demo games. Tests must leave it as it is."""
-    workdir = tmp_path_factory.mktemp("demo") / "run"
-    return rsajax.train("base_clamped", data="demo", workdir=workdir, **BRIEF)
+    workdir = common_folder / "demo" / "run"
+    with open(common_folder / "demo.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # the first worker trains it for all
+        if not (workdir / "results.json").exists():
+            rsajax.train("base_clamped", data="demo", workdir=workdir, **BRIEF)
+    return rsajax.load(workdir)
+
+
+@pytest.fixture
+def own_parts(tmp_path, monkeypatch):
+    """Forgets the parts that a test registers, and the modules that it imports from its folder."""
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    with contextlib.ExitStack() as stack:
+        for role in registry.ROLES:
+            stack.enter_context(mock.patch.dict(registry.parts(role)))
+        yield
+    for name, module in list(sys.modules.items()):
+        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
+            del sys.modules[name]
+
+
+class Caller:
+    """Runs commands in this process, which has done the imports and has the compiled programs."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def __call__(self, command, *flags, typed=""):
+        """What a command that must succeed prints and logs."""
+
+        def configure(given, *, members):  # JAX has started, and stays as it is
+            for name in runtime.FLAGS:
+                given.pop(name, None)
+
+        output, log = io.StringIO(), logging.getLogger("rsajax")
+        typed = typed if isinstance(typed, bytes) else typed.encode()
+        with pytest.MonkeyPatch.context() as patch, contextlib.redirect_stdout(output):
+            patch.chdir(self.folder)
+            patch.setattr(runtime, "configure", configure)
+            patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(typed), encoding="utf-8"))
+            patch.setattr(log, "handlers", [logging.StreamHandler(output)])
+            try:
+                importlib.import_module(f"rsajax.cli.{command}").main([*map(str, flags)])
+            except SystemExit as stop:  # as after --help
+                if stop.code:
+                    raise
+        return output.getvalue()
+
+    def error(self, command, *flags):
+        """The one line with which a command must be refused."""
+        with pytest.raises(UserError) as raised:
+            self(command, *flags)
+        assert "\n" not in str(raised.value)
+        return str(raised.value)
 
 
 class Launcher:
@@ -74,6 +152,12 @@ class Launcher:
         assert "Traceback" not in log
         assert log.splitlines()[-1].startswith("Error: ")
         return log.splitlines()[-1]
+
+
+@pytest.fixture
+def call(tmp_path):
+    """As `launch`, for where the process is not the point."""
+    return Caller(tmp_path)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Runs the manual: every Python block, and every command, shrunk by flags."""
 
+import importlib
 import re
 import shlex
 import shutil
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import rsajax
 from rsajax.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -28,37 +30,46 @@ def blocks(page, language):
 def commands():
     pattern = rf"(?:rsajax |python launch/)({'|'.join(main.COMMANDS)})(?:\.py)?(.*)"
     found = (re.findall(pattern, block) for page in PAGES for block in blocks(page, "sh"))
-    return [[name, *shlex.split(rest, comments=True)] for each in found for name, rest in each]
+    split = ((name, *shlex.split(rest, comments=True)) for each in found for name, rest in each)
+    return list(dict.fromkeys(split))
 
 
 @pytest.fixture
-def checkout(launch, demo_run, monkeypatch):
+def checkout(call, demo_run, own_parts, monkeypatch):
     """A scratch folder with the files that the manual assumes."""
-    shutil.copytree(ROOT / "configs", launch.folder / "configs")
-    shutil.copytree(demo_run.folder, launch.folder / "runs" / "base_clamped")
-    (launch.folder / "FILE").write_text("blue 0.1 0.2\ngreen 0.3 0.4\n")
-    monkeypatch.chdir(launch.folder)
-    return launch
+    shutil.copytree(ROOT / "configs", call.folder / "configs")
+    shutil.copytree(demo_run.folder, call.folder / "runs" / "base_clamped")
+    (call.folder / "FILE").write_text("blue 0.1 0.2\ngreen 0.3 0.4\n")
+    monkeypatch.chdir(call.folder)
+    monkeypatch.syspath_prepend(call.folder)  # a page may write a module and import it
+    return call
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
-def test_python_examples_run(page, checkout):
+def test_python_examples_run(page, checkout, monkeypatch):
+    monkeypatch.setattr(rsajax, "set_up_jax", lambda **options: None)  # it is too late for that
     namespace = {"__name__": "__main__"}
-    for block in blocks(page, "python"):
-        exec(compile(block, page.name, "exec"), namespace)
+    for number, block in enumerate(blocks(page, "python")):
+        # From a file, so that a traceback shows its lines and a registered part has a source.
+        path = checkout.folder / f".block_{number}.py"
+        path.write_text(block)
+        exec(compile(block, path, "exec"), namespace)
+        importlib.invalidate_caches()
 
 
 # The reports take minutes even when shrunk, so they have tests of their own.
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [c for c in commands() if c[0] != "reproduce"], ids=" ".join)
 def test_commands_run(command, checkout):
     assert checkout(*command, *SHRINK.get(command[0], ()))
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("configs/*.flags")), ids=lambda path: path.name)
-def test_flagfiles_hold_only_flags_of_their_command(path, launch):
+def test_flagfiles_hold_only_flags_of_their_command(path, call):
     name = re.search(r"rsajax (\w+) --flagfile=configs/" + path.name, path.read_text())[1]
     # Flags are checked first, so getting as far as the stray word means that they all passed.
-    assert "'stray' is not a flag" in launch.error(name, f"--flagfile={path}", "stray")
+    assert "'stray' is not a flag" in call.error(name, f"--flagfile={path}", "stray")
 
 
 def test_links_within_the_project_lead_somewhere():

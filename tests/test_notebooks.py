@@ -1,7 +1,6 @@
 import re
 from pathlib import Path
 
-import jax
 import nbformat
 import pytest
 from nbclient import NotebookClient
@@ -15,7 +14,7 @@ def code_cells(notebook):
 
 
 def test_they_are_numbered_in_order():
-    assert [path.name[0] for path in NOTEBOOKS] == list("12345")
+    assert [int(path.name[0]) for path in NOTEBOOKS] == list(range(1, max(5, len(NOTEBOOKS)) + 1))
 
 
 @each_notebook
@@ -27,12 +26,11 @@ def test_it_is_stored_without_outputs_and_uses_public_names(path):
         assert not re.search(r"(\.|import )_\w", cell.source)
 
 
+@pytest.mark.slow
 @each_notebook
 def test_it_runs_and_draws(path, tmp_path, monkeypatch):
     monkeypatch.delenv("MPLBACKEND", raising=False)  # so that figures are shown inline
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
-    monkeypatch.setenv("JAX_COMPILATION_CACHE_DIR", jax.config.jax_compilation_cache_dir)
-    monkeypatch.setenv("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
     notebook = nbformat.read(path, as_version=4)
     NotebookClient(notebook, timeout=600).execute(cwd=tmp_path)
     outputs = [output for cell in code_cells(notebook) for output in cell.outputs]

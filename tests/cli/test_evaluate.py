@@ -1,3 +1,4 @@
+import functools
 import json
 
 import numpy as np
@@ -5,7 +6,6 @@ import pandas as pd
 import pytest
 
 import rsajax
-from rsajax.cli import evaluate, runtime
 from rsajax.errors import UserError
 
 GAMES = """My pilot study
@@ -20,17 +20,10 @@ blue;navy;navy;navy;train;odd
 
 
 @pytest.fixture
-def command(demo_run, tmp_path, monkeypatch, capsys):
-    """Runs the command in this process, which has the compiled programs already."""
-    monkeypatch.setattr(runtime, "configure", lambda *args, **options: None)
+def command(demo_run, call, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "games.csv").write_text(GAMES, encoding="utf-8-sig")
-
-    def command(*flags):
-        evaluate.main([f"--workdir={demo_run.folder}", *flags])
-        return capsys.readouterr().out
-
-    return command
+    return functools.partial(call, "evaluate", f"--workdir={demo_run.folder}")
 
 
 def figures(name="out.json"):
@@ -47,8 +40,8 @@ def test_with_no_data_it_shows_the_stored_results(launch, demo_run, tmp_path):
 
 
 @pytest.mark.parametrize("flags", [["--split=dev"], ["--split=dev", "--data=demo"]])
-def test_scoring_a_split_again_gives_the_stored_figures(command, demo_run, flags, caplog):
-    assert "simulated" in (command(*flags, "--output=out.json") + caplog.text).lower()
+def test_scoring_a_split_again_gives_the_stored_figures(command, demo_run, flags):
+    assert "simulated" in command(*flags, "--output=out.json").lower()
     for agent, stored in demo_run.results["dev"].items():
         for measure in ("accuracy", "perplexity"):
             assert figures()[agent][measure] == pytest.approx(stored[measure], abs=1e-4)
@@ -84,9 +77,9 @@ def test_predictions_alone_cover_the_test_split(command, demo):
     assert pd.read_csv("rounds.csv").utterance.tolist() == demo.test.utterances.tolist()
 
 
-def test_it_says_when_the_words_are_unknown(command, tmp_path, caplog):
+def test_it_says_when_the_words_are_unknown(command, tmp_path):
     (tmp_path / "french.csv").write_text("utterance,target,distractor1\nbleu,blue,red\n")
-    assert "bleu" in command("--data=french.csv") + caplog.text
+    assert "bleu" in command("--data=french.csv")
 
 
 @pytest.mark.parametrize(

@@ -1,37 +1,36 @@
-import io
 import itertools
+import json
 import re
+import shutil
 
 import pytest
 
-from rsajax.cli import play, runtime
+from rsajax.cli import play
 from rsajax.data import corpora
 from rsajax.errors import UserError
 from rsajax.runs.run import Run
 
+BLUE = (0, 0, 1)
 SWATCH = re.compile(r"\x1b\[48;2;(\d+);(\d+);(\d+)m")
 
 
 @pytest.fixture
-def game(demo_run, tmp_path, monkeypatch, capsys):
-    """Plays in this process, which has the compiled programs already, and returns the screen."""
-    monkeypatch.setattr(runtime, "configure", lambda *args, **options: None)
+def game(demo_run, call, tmp_path, monkeypatch):
+    """Plays, and returns the screen."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / "deck.csv").write_text("utterance,target,distractor1,distractor2\n_,blue,red,lime")
 
     def game(typed, *flags, seed=1):
-        typed = typed if isinstance(typed, bytes) else typed.encode()
-        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(typed), encoding="utf-8"))
         seeded = [] if seed is None else [f"--seed={seed}"]
-        play.main([f"--workdir={demo_run.folder}", "--data=deck.csv", *seeded, *flags])
-        return capsys.readouterr().out
+        given = f"--workdir={demo_run.folder}", "--data=deck.csv", *seeded, *flags
+        return call("play", *given, typed=typed)
 
     return game
 
 
 def targets(count):
     deals = itertools.islice(play.deal(corpora.read("deck.csv"), seed=1), count)
-    return [dealt.colors.index("#0000ff") + 1 for dealt in deals]
+    return [dealt.context.index(BLUE) + 1 for dealt in deals]
 
 
 def test_the_launcher_plays_both_roles_on_the_runs_own_colors(launch, demo_run):
@@ -67,8 +66,8 @@ def test_the_target_is_dealt_to_every_place_and_no_absent_color_is_dealt(tmp_pat
     deck.write_text("utterance,target,distractor1,distractor2\n_,blue,red,\n_,blue,red,lime\n")
     deals = list(itertools.islice(play.deal(corpora.read(deck), seed=0), 40))
     assert {dealt.target for dealt in deals} == {0, 1, 2}
-    assert {dealt.colors[dealt.target] for dealt in deals} == {"#0000ff"}
-    assert {len(dealt.colors) for dealt in deals} == {2, 3}
+    assert {dealt.context[dealt.target] for dealt in deals} == {BLUE}
+    assert {len(dealt.context) for dealt in deals} == {2, 3}
 
 
 def test_the_seed_that_a_game_prints_plays_it_again(game):
@@ -83,13 +82,13 @@ def test_leaving_early_counts_the_rounds_played(game, leaving):
     assert "Final score: 1 of 1." in game("blue\n" + leaving, "--role=speaker")
 
 
-def test_an_interruption_still_gives_the_score(game, monkeypatch, capsys):
+def test_an_interruption_still_gives_the_score(demo_run, demo, monkeypatch, capsys):
     def interrupt(prompt):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("builtins.input", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        game("")
+        play.Game(demo_run).play(demo.dev, roles=["speaker"], count=1, seed=0)
     assert "Final score: 0 of 0." in capsys.readouterr().out
 
 
@@ -106,18 +105,25 @@ def test_bytes_that_are_not_text_are_asked_again(game):
     assert "type it again" in game(b"\xff\xfe\n", "--role=speaker")
 
 
-def test_text_stays_text(game, monkeypatch, caplog):
+def test_text_stays_text(game, monkeypatch):
     monkeypatch.setattr(Run, "speak", lambda *args, **options: "[/red] :smile: \x1b[2J{0}")
-    screen = game("1\n\x1b[2J cerulean\n") + caplog.text
+    screen = game("1\n\x1b[2J cerulean\n")
     assert "[/red] :smile:" in screen
     assert "cerulean" in screen
     assert "\x1b[2J" not in screen
 
 
-def test_the_demo_stands_in_for_data_that_is_gone(tmp_path, demo, capsys):
-    for source in (None, str(tmp_path / "moved.csv")):
-        assert play._own_rounds(source).digest == demo.dev.digest
-        assert "--data" in capsys.readouterr().out
+def test_the_demo_stands_in_for_data_that_is_gone(call, demo_run):
+    def first_round(workdir):
+        return call("play", f"--workdir={workdir}", "--seed=1", "--role=speaker")
+
+    manifest = shutil.copytree(demo_run.folder, call.folder / "run") / "experiment.json"
+    stored = json.loads(manifest.read_text())
+    for origin in (None, {"source": str(call.folder / "moved.csv")}):
+        manifest.write_text(json.dumps(stored | {"data": stored["data"] | {"origin": origin}}))
+        notice, screen = first_round("run").split("\n", 1)
+        assert "--data" in notice
+        assert screen == first_round(demo_run.folder)
 
 
 @pytest.mark.parametrize(

@@ -21,8 +21,9 @@ FILES = {
 }
 
 
-def test_a_quick_run_makes_the_whole_report(launch, tmp_path):
-    assert "report.html" in launch("reproduce", "--quick")
+@pytest.mark.slow
+def test_a_quick_run_makes_the_whole_report(call, tmp_path):
+    assert "report.html" in call("reproduce", "--quick")
     folder = tmp_path / "runs" / "cheung_emerson-demo-quick"
     assert all((folder / name).stat().st_size for name in FILES)
     page = (folder / "report.html").read_text()
@@ -45,7 +46,7 @@ def test_a_quick_run_makes_the_whole_report(launch, tmp_path):
     kept = {path: path.stat().st_mtime_ns for path in folder.glob("[lsm]*/**/*") if path.is_file()}
     for name in ("findings.json", "beam_gains/seed_1.npz"):
         (folder / name).unlink()
-    launch("reproduce", "--quick")
+    call("reproduce", "--quick")
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
     again = json.loads((folder / "findings.json").read_text())
     assert len(again["run"]["sittings"]) == 2
@@ -54,13 +55,13 @@ def test_a_quick_run_makes_the_whole_report(launch, tmp_path):
     # The findings alone make the report, which has published figures only on the real corpus.
     findings["run"] |= {"standard": True, "simulated": False}
     (tmp_path / "findings.json").write_text(json.dumps(findings))
-    launch("reproduce", "--findings=findings.json")
+    call("reproduce", "--findings=findings.json")
     assert "| 87.65 ± 0.05 |" in (tmp_path / "report.md").read_text()
     on_dev = report.render(cheung_emerson.describe(findings | {"split": "dev"}))
     assert on_dev.keys() == FILES
     assert b", paper" not in on_dev["report.md"]
 
 
-def test_a_file_that_holds_no_findings_is_refused(launch, tmp_path):
+def test_a_file_that_holds_no_findings_is_refused(call, tmp_path):
     (tmp_path / "results.json").write_text("{}")
-    assert "holds no findings" in launch.error("reproduce", "--findings=results.json")
+    assert "holds no findings" in call.error("reproduce", "--findings=results.json")

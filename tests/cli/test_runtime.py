@@ -2,7 +2,11 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from rsajax import machine
+
+pytestmark = pytest.mark.slow
 
 SET_UP = """
 import jax, rsajax
@@ -18,7 +22,8 @@ rsajax.set_up_jax()
 
 
 def python(program, cache):
-    environment = os.environ | {"RSAJAX_CACHE_DIR": str(cache), "JAX_PLATFORMS": "cpu"}
+    environment = {name: value for name, value in os.environ.items() if name[:4] != "JAX_"}
+    environment |= {"RSAJAX_CACHE_DIR": str(cache), "JAX_PLATFORMS": "cpu"}
     command = [sys.executable, "-c", program]
     return subprocess.run(command, env=environment, capture_output=True, text=True)
 

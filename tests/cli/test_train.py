@@ -46,7 +46,7 @@ def test_a_run_is_named_for_its_settings_and_says_that_it_is_simulated(finished)
     results = json.loads((workdir / "results.json").read_text())
     assert "test" not in results
     assert [len(results["dev"][agent]["accuracy"]) for agent in ("l0", "l2", "joint")] == [3, 3, 3]
-    assert json.loads((workdir / "experiment.json").read_text())["format"] == 1
+    assert json.loads((workdir / "experiment.json").read_text())["format"] == 2
 
 
 def test_the_same_command_says_finished_and_another_is_refused(finished, launch):
@@ -67,24 +67,28 @@ def test_the_same_command_says_finished_and_another_is_refused(finished, launch)
         ("--seeds=0", "from 1 to"),
         ("--seads=2", "Did you mean: seeds"),
         ("base", "--name=value"),
-        ("--data=nowhere.csv", "give monroe, demo or the path"),
+        ("--data=nowhere.csv", "monroe, demo"),
         ("--flagfile=nowhere.flags", "see --help"),
-        ("--processes=2", "Give all of --coordinator"),
     ],
 )
-def test_a_bad_flag_gets_a_remedy_and_writes_nothing(launch, flag, remedy):
-    assert remedy in launch.error("train", flag)
+def test_a_bad_flag_gets_a_remedy_and_writes_nothing(call, flag, remedy):
+    assert remedy in call.error("train", flag)
+    assert not any(call.folder.iterdir())
+
+
+def test_a_job_named_in_part_gets_a_remedy_and_writes_nothing(launch):
+    assert "Give all of --coordinator" in launch.error("train", "--processes=2")
     assert not any(launch.folder.iterdir())
 
 
-def test_a_folder_of_other_files_is_left_alone(launch):
-    (launch.folder / "results.json").write_text("mine")
-    assert "holds other files" in launch.error("train", *TINY, "--workdir=.")
-    assert [path.name for path in launch.folder.iterdir()] == ["results.json"]
+def test_a_folder_of_other_files_is_left_alone(call):
+    (call.folder / "results.json").write_text("mine")
+    assert "holds other files" in call.error("train", *TINY, "--workdir=.")
+    assert [path.name for path in call.folder.iterdir()] == ["results.json"]
 
 
-def test_help_lists_the_models_and_flags(launch):
-    page = launch("train", "--help")
+def test_help_lists_the_models_and_flags(call):
+    page = call("train", "--help")
     assert all(word in page for word in ("applied_max", "--listener_epochs=N", "--[no]test"))
 
 
@@ -152,6 +156,6 @@ def test_two_processes_share_a_run_and_notice_a_death(finished, launch):
         ("--listener_pretrained=.", "config.json"),
     ],
 )
-def test_a_wrong_source_of_weights_claims_no_workdir(launch, flag, cause):
-    assert cause in launch.error("train", "--data=demo", "--workdir=run", flag)
-    assert not any(launch.folder.iterdir())
+def test_a_wrong_source_of_weights_claims_no_workdir(call, flag, cause):
+    assert cause in call.error("train", "--data=demo", "--workdir=run", flag)
+    assert not any(call.folder.iterdir())

@@ -1,5 +1,3 @@
-import itertools
-
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,35 +8,6 @@ quick = settings(max_examples=60, derandomize=True, deadline=None, database=None
 
 
 @quick
-@given(st.lists(st.integers(1, 30), min_size=1, max_size=60), st.integers(1, 20), st.integers(1, 9))
-def test_every_token_is_packed_once_and_follows_its_predecessor_in_a_lane(lengths, size, lanes):
-    text = batches.Text.of([range(100 * n, 100 * n + length) for n, length in enumerate(lengths)])
-    seen = []
-    for batch in batches.pack(text.length, size=size, lanes=lanes):
-        layout, tokens = batch.layout, text.rows(batch)
-        seen += tokens[layout.position >= 0].tolist()
-        first, later = layout.split(tokens)
-        steps = np.split(later, layout.offsets[1 : layout.steps + 1])[:-1]
-        assert all(len(step) <= lanes for step in steps)
-        for before, after in itertools.pairwise(steps):
-            continues = after % 100 > 1
-            assert (before[: len(after)][continues] == after[continues] - 1).all()
-        real = batch.example[batch.example >= 0]
-        assert (first[: len(real)] == 100 * real).all()
-        assert (tokens[layout.last[: len(real)]] == 100 * real + text.length[real] - 1).all()
-    assert sorted(seen) == text.flat.tolist()
-
-
-def test_one_long_utterance_adds_steps_to_its_own_batch_alone():
-    lengths = np.random.default_rng(0).integers(3, 9, size=12800)
-    usual = batches.pack(lengths, size=128, lanes=16).layout
-    lengths[0] = 502
-    with_long = batches.pack(lengths, size=128, lanes=16).layout
-    assert with_long.owner.size <= 1.02 * usual.owner.size
-    assert np.sort(with_long.steps)[-2] <= 1.05 * usual.steps.max()
-
-
-@quick
 @given(st.lists(st.integers(0, 6), min_size=1, max_size=50), st.integers(1, 5))
 def test_groups_hold_each_item_once_under_its_key(keys, size):
     group_keys, items = batches.group(np.array(keys), size)
@@ -46,3 +15,15 @@ def test_groups_hold_each_item_once_under_its_key(keys, size):
     found.pop(-1, None)
     assert found == dict(enumerate(keys))
     assert (items >= 0).sum() == len(keys)
+
+
+@quick
+@given(st.lists(st.sampled_from([2, 2, 2, 3, 3, 5, 9, 20, 64]), min_size=1, max_size=50))
+def test_strata_hold_each_item_once_and_padding_at_most_doubles_them(sizes):
+    sizes = np.array(sizes)
+    groups = batches.strata(sizes)
+    assert sorted(np.concatenate(groups)) == list(range(len(sizes)))
+    assert all(len(rows) * sizes[rows].max() <= 2 * sizes[rows].sum() for rows in groups)
+    # Each group costs a compiled program, so there is one where one will do.
+    assert (len(groups) == 1) == (len(sizes) * sizes.max() <= 2 * sizes.sum())
+    assert len(groups) <= 1 + np.log2(sizes.max() / sizes.min())

@@ -7,6 +7,8 @@ import tiny_bert
 import rsajax
 from rsajax import metrics
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
@@ -26,7 +28,7 @@ def run(tmp_path_factory):
 
 def test_the_blend_is_the_final_listener_and_fits_dev_best(run):
     dev = run.results["dev"]
-    assert [listener.pretrained != "" for listener in run.config.listeners] == [False, True]
+    assert [listener.encoder for listener in run.config.listeners] == ["lstm", "bert"]
     assert dev["blend"]["perplexity"] < min(
         dev[agent]["perplexity"] for agent in ("l0", "l1", "l2")
     )
@@ -39,7 +41,7 @@ def test_predictions_ignore_the_order_of_colors_and_the_forbidden_columns(run, d
     order = random.permuted(np.tile(np.arange(3), (len(rounds), 1)), axis=1)
     scrambled = dataclasses.replace(
         rounds,
-        colors=np.take_along_axis(rounds.colors, order[..., None], axis=1),
+        referents=np.take_along_axis(rounds.referents, order, axis=1),
         choice=random.integers(3, size=len(rounds), dtype=np.int32),
         condition=random.permutation(rounds.condition),
         game=random.permutation(rounds.game),

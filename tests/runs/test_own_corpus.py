@@ -11,6 +11,8 @@ from rsajax.errors import UserError
 from rsajax.referents import css
 from rsajax.runs import evaluation
 
+pytestmark = pytest.mark.slow
+
 HUES = {
     0: ("红色", "écarlate"),
     30: ("橙色", "orangé"),
@@ -99,17 +101,20 @@ def test_the_split_is_by_game_and_is_told(fuzzy):
     corpus = corpora.load(games(300, seed=0))
     assert not set(corpus.train.game) & {*corpus.dev.game, *corpus.test.game}
     told = fuzzy.workdir.manifest["data"]
-    assert told["rounds"] == {"train": 240, "dev": 30, "test": 30}
+    assert told["rounds"] == {"train": 220, "dev": 40, "test": 40}
     assert "split" in " ".join(told["notes"])
 
 
-def test_a_blend_is_the_final_listener_of_a_run_that_has_one(fuzzy):
+def test_a_run_has_its_blend_but_forty_dev_rounds_do_not_make_it_the_default(fuzzy):
     test = corpora.load(games(300, seed=0)).test
     contexts = [colors[present] for colors, present in zip(test.colors, test.present, strict=True)]
-    beliefs = fuzzy.listen(test.utterances, contexts)
-    assert np.array_equal(beliefs, fuzzy.listen(test.utterances, contexts, agent="blend"))
-    assert not np.array_equal(beliefs, fuzzy.listen(test.utterances, contexts, agent="l2"))
-    np.testing.assert_allclose(beliefs, np.exp(fuzzy.predict(test)["blend"]), rtol=1e-3)
+    default, l0, l2, blend = (
+        fuzzy.listen(test.utterances, contexts, agent=agent)
+        for agent in (None, "l0", "l2", "blend")
+    )
+    assert np.array_equal(default, l0)
+    assert not np.array_equal(blend, l2)
+    np.testing.assert_allclose(blend, np.exp(fuzzy.predict(test)["blend"]), rtol=1e-3)
 
 
 def test_predictions_are_blank_for_absent_colors(fuzzy):

@@ -4,24 +4,24 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from etils import epath
-from flax import struct
 
 from rsajax.config import Training
 from rsajax.errors import UserError
 from rsajax.training import checkpoints, devices, loop
+from rsajax.training.steps import Task
 
 TRAINING = Training(epochs=4, learning_rate=0.1, averaging=0.5)
 
 
-class Regression(struct.PyTreeNode):
+class Regression(Task):
     inputs: np.ndarray
-    steps: int = struct.field(pytree_node=False, default=20)
+    steps = 20
 
     def init(self, key):
         return {"slope": jax.random.normal(key, (3,))}
 
     def batches(self, key, epoch):
-        return jax.random.permutation(key, self.inputs).reshape(self.steps, -1, 3)
+        return [jax.random.permutation(key, self.inputs).reshape(self.steps, -1, 3)]
 
     def loss(self, params, batch, key, dropout):
         noise = jax.random.normal(key, batch.shape[:1]) / 10
@@ -78,6 +78,7 @@ def test_a_stopped_run_resumes_to_the_same_bits(
 
     with monkeypatch.context() as patch:
         patch.setattr(loop, "SECONDS_BETWEEN_SAVES", 0)
+        patch.setattr(loop, "_SHARE_SAVING", np.inf)  # or else a slow save puts off the next
         patch.setattr(checkpoints, "save", save_twice)
         with pytest.raises(KeyboardInterrupt):
             fit(tmp_path, [(TRAINING, 0), (TRAINING, 1)])

@@ -6,38 +6,72 @@ import jax
 import numpy as np
 import pytest
 
-from rsajax import scoring
-from rsajax.agents import listener as listening
-from rsajax.agents import speaker as speaking
-from rsajax.agents.dyad import _reason
-from rsajax.agents.perception import Perception
-from rsajax.agents.readers import WordReader
-from rsajax.agents.utterances import Utterances
+from rsajax import rsa, scoring
+from rsajax.agents import Utterances
+from rsajax.agents.decoding import beam
+from rsajax.agents.neural.listener import NeuralListener
+from rsajax.agents.neural.perception import Perception
+from rsajax.agents.neural.speaker import NeuralSpeaker, Script
 from rsajax.config import MODELS, ListenerConfig, SpeakerConfig
+from rsajax.data.rounds import ABSENT
 from rsajax.data.tokens import Vocabulary
+from rsajax.networks.listener import assemble, reader_of
+from rsajax.networks.speaker import Speaker
 from rsajax.training import steps
-from rsajax.training.tasks import ListenerTask, SpeakerTask
+from rsajax.training.listener_task import ListenerTask
+from rsajax.training.speaker_task import SpeakerTask
+
+each_network = pytest.mark.parametrize(
+    "config", [ListenerConfig(), SpeakerConfig()], ids=["listener", "speaker"]
+)
 
 
 def agent_and_task(config, demo):
-    vocabulary, colors = Vocabulary.build(demo.train.utterances), Perception(config.features)
+    vocabulary, perceive = Vocabulary.build(demo.train.utterances), Perception(config.features)
     if isinstance(config, SpeakerConfig):
-        agent, task = speaking.LiteralSpeaker(config, vocabulary, colors), SpeakerTask
-    else:
-        agent, task = (
-            listening.LiteralListener(config, WordReader(vocabulary), colors),
-            ListenerTask,
-        )
-    return agent, task.of(agent, demo.train, demo.dev, {})
+        agent = NeuralSpeaker(Speaker(config, len(vocabulary)), vocabulary, perceive)
+        return agent, SpeakerTask.of(agent, demo.train, demo.dev, {})
+    reader = reader_of(config, vocabulary)
+    agent = NeuralListener(assemble(config, reader, parts=1, feature_size=54), reader, perceive)
+    return agent, ListenerTask.of(agent, config, demo.train, demo.dev, {})
+
+
+@jax.jit
+def draw(task, seed, epoch):
+    return task.batches(jax.random.key(seed), epoch)
 
 
 def test_an_epoch_has_each_round_once_in_batches_that_change(demo):
     _, task = agent_and_task(ListenerConfig(), demo)
-    task = jax.device_put(task)
-    first, second = (np.asarray(task.batches(jax.random.key(seed), 0).example) for seed in (0, 1))
+    (first,), (second,) = ([np.asarray(x.batch.example) for x in draw(task, n, 0)] for n in (0, 1))
     assert sorted(first[first >= 0]) == list(range(len(demo.train)))
     assert (first != second).mean() > 0.9
     np.testing.assert_array_equal(task.text.length[first], task.text.length[second])
+
+
+@each_network
+def test_odd_rounds_have_shapes_of_their_own_and_still_come_once_an_epoch(config, demo):
+    usual = demo.train[:300]
+    utterances = usual.utterances.copy()
+    referents = np.pad(usual.referents, [(0, 0), (0, 37)], constant_values=ABSENT)
+    utterances[[5, 6, 200]], referents[[6, 7, 8]] = "blue " * 600, np.arange(40)
+    odd = dataclasses.replace(usual, utterances=utterances, referents=referents)
+    _, task = agent_and_task(config, dataclasses.replace(demo, train=odd))
+    for seed in range(2):
+        lots = jax.device_get(draw(task, seed, seed))
+        members = [sorted(lot.batch.example[lot.batch.example >= 0]) for lot in lots]
+        assert dict(zip(map(tuple, members), (lot.width for lot in lots), strict=True)) == {
+            (6,): 40,
+            (7, 8): 40,
+            (5, 200): 3,
+            tuple(sorted({*range(300)} - {5, 6, 7, 8, 200})): 3,
+        }
+        assert sum(map(len, members)) == 300
+        assert task.steps == sum(len(lot.batch) for lot in lots)
+        for batch in (batch for lot in lots for batch in lot.batch):
+            real, layout = batch.example[batch.example >= 0], batch.layout
+            rows = np.bincount(layout.owner[layout.position >= 0])
+            assert rows.tolist() == task.text.length[real].tolist()
 
 
 @pytest.fixture(scope="module")
@@ -53,12 +87,11 @@ def wordy(demo):
     return dataclasses.replace(demo, train=reworded(demo.train), dev=reworded(demo.dev[:50]))
 
 
-@pytest.mark.parametrize("config", [ListenerConfig(), SpeakerConfig()], ids=["listener", "speaker"])
+@each_network
 def test_no_batch_has_more_words_than_its_layout_allows(config, wordy):
     _, task = agent_and_task(config, wordy)
-    draw = jax.jit(type(task).batches)
     for seed in range(3):
-        epoch = jax.device_get(draw(task, jax.random.key(seed), seed))
+        (epoch,) = (lot.batch for lot in jax.device_get(draw(task, seed, seed)))
         reach = (0, 1) if isinstance(config, SpeakerConfig) else (0,)
         rows = [task.text.rows(batch, ahead=ahead) for batch in epoch for ahead in reach]
         most = max(len({*range(64), *tokens.tolist()}) for tokens in rows)
@@ -69,12 +102,13 @@ def test_the_sampled_softmax_averages_to_the_whole_one(wordy):
     _, task = agent_and_task(SpeakerConfig(width=8), wordy)
 
     def exact(params, task):
-        script = task._script(task.plan[0])
-        return script.surprisals(task.network, params).mean(where=script.layout.position >= 0)
+        script = Script.of(task.first.batch, task.text, task.first.batch.example)
+        surprisals = script.surprisals(task.network, params, task.scenes)
+        return surprisals.mean(where=script.layout.position >= 0)
 
     def sampled(params, task):
         keys = jax.random.split(jax.random.key(1), 400)
-        return jax.lax.map(lambda key: task.loss(params, task.plan[0], key, None), keys).mean()
+        return jax.lax.map(lambda key: task.loss(params, task.first, key, None), keys).mean()
 
     params = jax.jit(SpeakerTask.init)(task, jax.random.key(0))
     params["output"]["bias"] = -np.log(np.arange(1, len(params["output"]["bias"]) + 1, dtype="f4"))
@@ -85,6 +119,7 @@ def test_the_sampled_softmax_averages_to_the_whole_one(wordy):
     assert pressures[0] == pytest.approx(pressures[1], rel=0.03)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "config",
     [
@@ -122,8 +157,10 @@ def test_a_clamped_listener_whose_scores_are_all_positive_is_led_back(demo):
     def slope_of_sigma(task):
         params = task.init(key)
         diagonal = scoring.identity_triangle(54)
-        params["sigma"]["bias"] = -2 * diagonal  # Σ is now minus the identity
-        return jax.grad(task.loss)(params, task.plan[0], key, None)["sigma"]["bias"] @ diagonal
+        params["head"]["sigma"]["bias"] = -2 * diagonal  # Σ is now minus the identity
+        return (
+            jax.grad(task.loss)(params, task.first, key, None)["head"]["sigma"]["bias"] @ diagonal
+        )
 
     assert slope_of_sigma(task) < -1
 
@@ -148,9 +185,13 @@ def test_training_beam_search_and_l2_lower_for_accelerators(demo):
         params = jax.tree.map(lambda array: np.zeros(array.shape[1:], array.dtype), states.params)
         agents.append(dataclasses.replace(agent, copies=(params,)))
     listener, speaker = agents
-    search = functools.partial(speaking._search, (speaker.network, 15, (16, 4)))
-    assert lowered(search, speaker.voice, *speaker.view(rounds)) == both
-    ((query, _),) = listener.queries(Utterances.of(rounds.utterances), colors=3)
-    judge = functools.partial(listening._judge, listener.network)
-    assert lowered(judge, listener.copies, query, *speaker.view(rounds)) == both
-    assert lowered(functools.partial(_reason, 1), np.zeros((8, 46, 3), "f4"), 1.0) == both
+    options = {"beam_size": 15, "max_words": 20, "tiles": (16, 4)}
+    search, scenes = functools.partial(beam.search_batch, **options), speaker.contexts(rounds)
+    assert lowered(search, speaker.decoder, scenes[np.arange(8)]) == both
+    ((query, _),) = listener.queries(Utterances.of(rounds.utterances), scenes)
+
+    def judge(query, params, scenes):
+        return query.judge(listener.network, params, scenes)
+
+    assert lowered(judge, query, *listener.copies, scenes) == both
+    assert lowered(rsa.recurse, np.zeros((8, 46, 3), "f4")) == both

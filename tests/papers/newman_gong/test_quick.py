@@ -8,10 +8,11 @@ TABLES = ("table1", "figure4", "harms", "shares", "game", "joint", "verbosity", 
 FILES = ("report.html", "figures/memory.png", *(f"tables/{name}.csv" for name in TABLES))
 
 
-def test_a_quick_run_makes_the_whole_report(launch, tmp_path):
+@pytest.mark.slow
+def test_a_quick_run_makes_the_whole_report(call, tmp_path):
     (tmp_path / "glove.txt").write_text("blue 0.1 0.2 0.3\ngreen 0.3 0.1 0.2\n")
     command = "reproduce", "--paper=newman_gong", "--quick", "--glove=glove.txt", "--workdir=run"
-    launch(*command)
+    call(*command)
     folder = tmp_path / "run"
     assert all((folder / name).stat().st_size for name in FILES)
     assert ", paper" not in (folder / "report.md").read_text()
@@ -31,7 +32,7 @@ def test_a_quick_run_makes_the_whole_report(launch, tmp_path):
     for name in ("findings.json", "measures/game/seed_1.npz"):
         (folder / name).unlink()
     kept = {path: path.stat().st_mtime_ns for path in folder.glob("*/*/**/*") if path.is_file()}
-    launch(*command)
+    call(*command)
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
     again = json.loads((folder / "findings.json").read_text())
     assert again | {"run": None} == findings | {"run": None}
@@ -39,7 +40,7 @@ def test_a_quick_run_makes_the_whole_report(launch, tmp_path):
     # The findings alone make the report, which has published figures only on the real corpus.
     findings["run"] |= {"standard": True, "simulated": False}
     (tmp_path / "findings.json").write_text(json.dumps(findings))
-    launch("reproduce", "--findings=findings.json")
+    call("reproduce", "--findings=findings.json")
     table = pd.read_csv(tmp_path / "tables" / "table1.csv", index_col="Model")
     assert table["Joint, paper"].tolist()[:4] == [90, 73.04, 32.31, 33.34]
     ours = 100 * np.mean(models["dnc_rgb"]["listener"])

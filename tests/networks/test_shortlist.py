@@ -3,7 +3,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from rsajax.training import shortlist
+from rsajax.networks import shortlist
 
 TARGETS = jnp.array([2, 7, 7, 450, 599])
 

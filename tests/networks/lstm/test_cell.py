@@ -5,8 +5,8 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from rsajax.data import batches
-from rsajax.networks.lstm import LSTM
+from rsajax.networks.lstm import packing
+from rsajax.networks.lstm.cell import LSTM
 
 WIDTH, MIXED = 5, np.array([3, 1, 9, 4, 4, 2, 1])
 
@@ -20,8 +20,8 @@ def test_packed_lstm_equals_flax_cell_in_values_and_gradients(lengths, lanes):
     real = np.arange(lengths.max()) < lengths[:, None]
     probe = random.normal(size=(*real.shape, WIDTH)) * real[..., None]
     plain = nn.RNN(nn.LSTMCell(WIDTH, bias_init=nn.initializers.normal()))
-    params = plain.init(jax.random.key(0), inputs)
-    batch = batches.pack(lengths, size=len(lengths), lanes=lanes)[0]
+    params = jax.jit(plain.init)(jax.random.key(0), inputs)
+    batch = packing.pack(lengths, size=len(lengths), lanes=lanes)[0]
     rows = batch.example[batch.layout.owner], batch.layout.position
 
     def packed(params, inputs):

@@ -5,11 +5,11 @@ import jax
 import numpy as np
 import pytest
 
-from rsajax.data import batches
 from rsajax.data.tokens import END
-from rsajax.networks.layers import project
+from rsajax.networks.lstm import packing
+from rsajax.networks.lstm.encoder import project
 
-LAYOUT = batches.pack(np.array([3, 1, 9, 4]), size=4, lanes=2)[0].layout
+LAYOUT = packing.pack(np.array([3, 1, 9, 4]), size=4, lanes=2)[0].layout
 TOKENS = np.random.default_rng(0).choice([0, 2, 3, 9], len(LAYOUT.owner))
 
 

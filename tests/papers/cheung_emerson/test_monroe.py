@@ -1,7 +1,7 @@
 import numpy as np
 
-from rsajax.agents import monroe, sampling
-from rsajax.agents.utterances import Utterances
+from rsajax.agents import Utterances, inverted, samples
+from rsajax.papers.cheung_emerson import monroe
 
 
 def normalized(weights):
@@ -18,10 +18,11 @@ def test_blends_follow_the_published_equations():
 
 def test_l2_is_the_mean_over_draws_of_spelled_out_samples_with_repeats(demo_run, demo):
     dyad, rounds = demo_run.dyad, demo.dev[:3]
-    (agents,) = monroe.listeners([dyad], rounds, seed=7)
-    said = sampling.alternatives(dyad.speaker, rounds, count=64, random=np.random.default_rng(7))
-    heard = np.exp(dyad.literal(Utterances.of(rounds.utterances), rounds)) ** 0.544
-    others = np.exp(dyad.literal(said, rounds)) ** 0.544
+    (agents,) = monroe.listeners(dyad.listeners, dyad.speaker, rounds, seed=7)
+    said = samples(dyad.speaker, 64, seed=7)(rounds)
+    (literal,), people = dyad.listeners, Utterances.of(rounds.utterances)
+    heard = np.exp(literal(people, rounds)) ** 0.544
+    others = np.exp(literal(said, rounds)) ** 0.544
     draws = [normalized(heard / (heard + others[:, :, i::8].sum(axis=(1, 2)))) for i in range(8)]
     np.testing.assert_allclose(np.exp(agents["l2"]), np.mean(draws, axis=0), atol=1e-4)
-    np.testing.assert_array_equal(agents["l1"], dyad.inverted(rounds))
+    np.testing.assert_array_equal(agents["l1"], inverted(dyad.speaker)(people, rounds))

@@ -9,11 +9,12 @@ from rsajax.errors import UserError
 BRIEF = {"seeds": 1, "listener_epochs": 4, "speaker_epochs": 1, "beam_size": 2, "test": False}
 
 
-def test_a_memory_of_games_is_trained_scored_and_loaded(tmp_path, demo, launch):
+@pytest.mark.slow
+def test_a_memory_of_games_is_trained_scored_and_loaded(tmp_path, demo, call):
     run = rsajax.train(
         "base_clamped", data="demo", workdir=tmp_path / "run", memory="game", **BRIEF
     )
-    shown = launch("evaluate", "--workdir=run", "--split=dev", "--output=again.json")
+    shown = call("evaluate", "--workdir=run", "--split=dev", "--output=again.json")
     assert "Game is L0 with" in shown
     stored, again = run.results["dev"], json.loads((tmp_path / "again.json").read_text())
     assert again["game"]["perplexity"] == pytest.approx(stored["game"]["perplexity"])
@@ -24,12 +25,13 @@ def test_a_memory_of_games_is_trained_scored_and_loaded(tmp_path, demo, launch):
     np.testing.assert_allclose(heard[:, ::-1], np.exp(run.predict(game)["game"]), atol=1e-5)
 
 
-def test_a_memory_of_the_survey_serves_both_agents_and_names_colors(tmp_path):
+@pytest.mark.slow
+def test_a_memory_of_the_survey_serves_both_agents_and_names_colors(tmp_path, demo):
     settings = BRIEF | {"memory": "survey", "features": "rgb", "listener_epochs": 8}
     run = rsajax.train("base_clamped", data="demo", workdir=tmp_path / "run", **settings)
     assert run.results["dev"]["l0"]["accuracy"][0] > 0.6
     for agent in (run.dyad.speaker, *run.dyad.listeners):
-        assert agent.perceive(np.zeros((2, 3))).shape == (2, 54)
+        assert agent.perceive(demo.dev[:2])[np.arange(2)].values.shape == (2, 3, 1, 54)
     green, blue = run.name(["#15b01a", (0.0, 0.26, 0.87)])
     assert "green" in green
     assert "blue" in blue
