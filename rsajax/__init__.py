@@ -18,9 +18,12 @@ _HOMES = {
     "set_up_jax": "rsajax.cli.runtime",
     "train": "rsajax.runs.training",
 }
+_NAMESPACES = ("agents", "colors", "config", "metrics", "referents", "rsa", "scoring", "truth")
 
 
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(importlib.import_module(_HOMES[name]), name)
+    if name in _NAMESPACES:
+        return importlib.import_module(f"{__name__}.{name}")
     raise AttributeError(f"module 'rsajax' has no attribute {name!r}")

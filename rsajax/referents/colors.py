@@ -12,8 +12,9 @@ from rsajax.errors import UserError
 from rsajax.referents import css
 from rsajax.referents.kind import Catalog, Kind
 
-# In CIELAB. Colors this far apart often have different names, as navy and blue do.
-_FAR = 15.0
+# A step in the plane of hue and chroma, whose radius is 1, and in HSL's lightness. Designs often fix
+# the lightness, while a small corpus leaves wide gaps in the plane that do no harm.
+_FAR = np.array([0.35, 0.35, 0.12])
 
 
 def _lab_waves(rgb: np.ndarray) -> np.ndarray:
@@ -66,7 +67,9 @@ class Colors(Kind):
         return np.lexsort(as_rgb(referents).T)
 
     def places(self, referents: Sequence[css.RGB]) -> np.ndarray:
-        return colors.rgb_to_lab(as_rgb(referents)) / _FAR
+        red, green, blue = rgb = as_rgb(referents).T
+        lightness = (rgb.max(axis=0) + rgb.min(axis=0)) / 2
+        return np.c_[red - (green + blue) / 2, (green - blue) * 0.75**0.5, lightness] / _FAR
 
     def find(self, referent: css.RGB, context: Sequence[css.RGB]) -> int | None:
         # Hex for a color that was given as hsl() is off by up to half a level.
