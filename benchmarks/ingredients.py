@@ -17,7 +17,8 @@ from rsajax.analysis.summary import mean_and_error
 from rsajax.config import MODELS
 from rsajax.data import corpora
 from rsajax.data.rounds import Rounds
-from rsajax.runs import job, lessons, parts
+from rsajax.referents import colors
+from rsajax.runs import job, loading, stages
 
 VARIANTS = {
     "whole": {},
@@ -33,21 +34,22 @@ VARIANTS = {
 
 def odd_one_out(rounds: Rounds) -> Rounds:
     far = rounds[rounds.condition == "far"]
-    colors = far.colors.copy()
-    colors[:, 2] = 0.85 * colors[:, 1] + 0.15 * colors[:, 1].mean(axis=-1, keepdims=True)
-    return dataclasses.replace(far, colors=colors)
+    rgb = far.colors.copy()
+    rgb[:, 2] = 0.85 * rgb[:, 1] + 0.15 * rgb[:, 1].mean(axis=-1, keepdims=True)
+    catalog, referents = colors.catalog(rgb)
+    return dataclasses.replace(far, referents=referents, catalog=catalog)
 
 
 def row(name: str, seeds: int) -> str:
     corpus, config = corpora.load("monroe"), MODELS["best"].listeners[0].replace(**VARIANTS[name])
-    experiment = {"command": "ingredients", **config.essentials()}
-    with job.start(f"runs/ingredients/{name}", "monroe", corpus, experiment) as started:
-        lessons.train(started, [config], range(seeds))
+    experiment = {"command": "ingredients", "listener": config.to_json()}
+    with job.start(f"runs/ingredients/{name}", corpus, experiment, [config]) as started:
+        stages.train(started, [config], range(seeds))
     figures = []
     for seed in range(seeds):
-        listener = parts.listener(started.workdir, config, [seed])
+        listener = loading.listener(started.workdir, config, [seed])
         usual, odd = (
-            listener.hear(Utterances.of(rounds.utterances), rounds).log_probs
+            listener(Utterances.of(rounds.utterances), rounds)
             for rounds in (corpus.dev, odd_one_out(corpus.dev))
         )
         figures.append([metrics.accuracy(usual), metrics.perplexity(usual), metrics.accuracy(odd)])

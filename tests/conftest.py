@@ -18,12 +18,15 @@ from rsajax.config import registry
 from rsajax.data import corpora
 from rsajax.errors import UserError
 
-# The tests' programs are tiny, so optimizing them costs more time than it saves. A command would
-# add the second flag, and a program is found in the cache only under the flags that made it.
-os.environ.setdefault(
-    "XLA_FLAGS",
-    "--xla_backend_optimization_level=0 --xla_disable_hlo_passes=cpu-parallel-task-assigner",
-)
+# A program is found in the cache only under the flags that made it, so all processes share these.
+XLA_FLAGS = [
+    "--xla_backend_optimization_level=0",  # for tiny programs it costs more time than it saves
+    "--xla_cpu_parallel_codegen_split_count=1",
+    "--xla_disable_hlo_passes=cpu-parallel-task-assigner",  # a command would add it
+]
+if jax.__version_info__ < (0, 11):  # it still has the older emitters, which compile twice as fast
+    XLA_FLAGS.append("--xla_cpu_use_fusion_emitters=false")
+os.environ.setdefault("XLA_FLAGS", " ".join(XLA_FLAGS))
 
 ROOT = Path(__file__).parents[1]
 BRIEF = {"seeds": 2, "listener_epochs": 6, "speaker_epochs": 3, "beam_size": 5}

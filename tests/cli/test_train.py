@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import socket
 import time
@@ -96,7 +97,7 @@ def test_a_run_survives_signals_a_rival_and_a_full_disk(finished, launch):
     flags, workdir = (*TINY, "--cpu_devices=2", "--workdir=run"), launch.folder / "run"
 
     no_room = "sh", "-c", 'ulimit -f 100 && exec "$@"', "sh"
-    assert "Cannot save" in launch.error("train", *flags, through=no_room)
+    assert re.search("Cannot write .*npz", launch.error("train", *flags, through=no_room))
     for sent, moment in [
         (signal.SIGKILL, "listeners/*/seed_1/weights*"),  # which is during that save
         (signal.SIGTERM, "speakers/*/seed_0/weights"),
@@ -112,6 +113,8 @@ def test_a_run_survives_signals_a_rival_and_a_full_disk(finished, launch):
         _, log = process.communicate()
         if sent != signal.SIGKILL:
             assert (process.returncode, "Traceback" in log) == (128 + sent, False)
+        else:  # the next thing to be written is a listener
+            assert re.search("Cannot .*weights", launch.error("train", *flags, through=no_room))
     launch("train", *flags)
     for name in ("results.json", "curves.json"):
         assert (workdir / name).read_text() == (finished[0] / name).read_text()

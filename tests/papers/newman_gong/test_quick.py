@@ -32,6 +32,7 @@ def test_a_quick_run_makes_the_whole_report(call, tmp_path):
     for name in ("findings.json", "measures/game/seed_1.npz"):
         (folder / name).unlink()
     kept = {path: path.stat().st_mtime_ns for path in folder.glob("*/*/**/*") if path.is_file()}
+    del kept[folder / "rests_on/measures/game/seed_1.npz.json"]
     call(*command)
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
     again = json.loads((folder / "findings.json").read_text())
