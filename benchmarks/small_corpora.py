@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import rsajax
-from rsajax import metrics
+from rsajax import metrics, rsa
 from rsajax.data import corpora
 from rsajax.data.rounds import Rounds
 
@@ -31,14 +31,19 @@ def as_table(rounds: Rounds) -> pd.DataFrame:
 
 def measure(corpus: Rounds, fresh: Rounds, workdir: str) -> dict[str, object]:
     run = rsajax.train(data=as_table(corpus), workdir=workdir)
-    dyads = [rsajax.load(workdir, seed).predict(fresh) for seed in range(run.config.seeds)]
-    figures: dict[str, object] = {"default": run.default_agent}
-    for agent in ("l0", "l2"):
-        figures[agent] = 100 * np.mean([metrics.accuracy(dyad[agent]) for dyad in dyads])
-        figures[f"{agent} worst perplexity"] = max(
-            float(metrics.perplexity(dyad[agent])) for dyad in dyads
-        )
-    return figures | {"default less l0": figures[run.default_agent] - figures["l0"]}
+    each = [rsajax.load(workdir, seed) for seed in range(run.config.seeds)]
+    accuracy, worst = {}, 0.0
+    for agent in {"l0", run.default_agent}:
+        beliefs = [dyad.listen(fresh.utterances, fresh.contexts, agent=agent) for dyad in each]
+        log_probs = rsa.safe_log(np.stack(beliefs))
+        accuracy[agent] = 100 * float(metrics.accuracy(log_probs))
+        worst = max(worst, *(float(metrics.perplexity(seed)) for seed in log_probs))
+    return {
+        "L0": accuracy["l0"],
+        "Default less L0": accuracy[run.default_agent] - accuracy["l0"],
+        "Default is L2": run.default_agent == "l2",
+        "Worst perplexity": worst,
+    }
 
 
 def main() -> None:
@@ -57,8 +62,8 @@ def main() -> None:
             rows[size, seed] = measure(corpus, fresh, f"{args.folder}/{size}-{seed}")
             print(size, seed, rows[size, seed], flush=True)
     table = pd.DataFrame(rows.values(), pd.MultiIndex.from_tuples(rows, names=["rounds", "sample"]))
-    worst = {f"{agent} worst perplexity": "max" for agent in ("l0", "l2")}
-    summary = {"l0": "mean", "l2": "mean", "default less l0": "min"} | worst
+    summary = {"L0": "mean", "Default less L0": "min", "Default is L2": "sum"}
+    summary["Worst perplexity"] = "max"
     print(table.groupby("rounds").agg(summary).round(2).to_string())
 
 

@@ -12,7 +12,7 @@ from rsajax.storage import files
 from rsajax.training import checkpoints
 
 TREE = {"params": {"kernel": np.eye(2, dtype=np.float32), "none": np.ones(0)}, "step": np.int32(3)}
-FORMAT_1 = Path(__file__).parents[1] / "runs/format_1/listeners/c4b77c9a93c8/seed_0/weights"
+FORMAT_1 = Path(__file__).parents[1] / "runs/format_1/plain/listeners/c4b77c9a93c8/seed_0/weights"
 
 
 def test_a_save_replaces_the_last(storage):
