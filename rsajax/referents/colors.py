@@ -12,8 +12,8 @@ from rsajax.errors import UserError
 from rsajax.referents import css
 from rsajax.referents.kind import Catalog, Kind
 
-# A step in the plane of hue and chroma, whose radius is 1, and in HSL's lightness. Designs often fix
-# the lightness, while a small corpus leaves wide gaps in the plane that do no harm.
+# A step in the plane of hue and chroma, whose radius is 1, and in HSL's lightness. Designs often
+# fix the lightness, while a small corpus leaves wide gaps in the plane that do no harm.
 _FAR = np.array([0.35, 0.35, 0.12])
 
 
