@@ -67,6 +67,7 @@ def _measure(given: dict[str, Any]) -> "epath.Path | None":
 
     data = given.get("data", "demo" if quick else job.USUAL_CORPUS)
     corpus = job.open_corpus(given.get("workdir"), data, **options.of_data(given))
+    models = paper.models(quick=quick, also=also, suited_to=suitability.profile(corpus), **settings)
     networks = [network for model in models.values() for network in model.networks]
     changes = {"quick": True} | settings if quick else settings
     changes |= {model: models[model].fingerprint for model in also}

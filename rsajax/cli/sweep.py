@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from rsajax import config
 from rsajax.cli import options, runtime
-from rsajax.config import Setting
+from rsajax.config import Config, NetworkConfig, Setting
 from rsajax.errors import UserError
 
 if TYPE_CHECKING:
@@ -42,19 +42,18 @@ def main(arguments: Sequence[str]) -> None:
     model, network = given.get("model", "base_clamped"), given.get("network", "listener")
     settings = {"seeds": 1} | {k: v for k, v in given.items() if k in config.SETTINGS}
     wanted = config.configure(model, **settings)
-    base = wanted.listeners[0] if network == "listener" else wanted.speaker
     grid = _grid(given, network)
     if not 0 < wanted.seeds * math.prod(map(len, grid.values())) <= _MAX_NETWORKS:
         raise UserError(f"A sweep trains 1 to {_MAX_NETWORKS:,} networks; change the grid's size.")
-    points = (dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values()))
-    configs = list(dict.fromkeys(base.replace(**point) for point in points))
-    runtime.configure(given, members=len(configs) * wanted.seeds)
+    runtime.configure(given, members=len(_points(wanted, network, grid)[1]) * wanted.seeds)
 
     from rsajax.runs import job, suitability, sweep
     from rsajax.training import devices
 
     data = given.get("data", job.USUAL_CORPUS)
     corpus = job.open_corpus(given.get("workdir"), data, **options.of_data(given))
+    wanted = config.configure(model, suited_to=suitability.profile(corpus), **settings)
+    base, configs = _points(wanted, network, grid)
     suitability.check(base, corpus)
     changes = {k: v for k, v in given.items() if k not in ("model", "data", "referents", "network")}
     path = given.get("workdir") or job.default_workdir(
@@ -94,6 +93,15 @@ def _grid(given: dict[str, Any], network: str) -> dict[str, list[Any]]:
         elif f"{network}_{axis}" in given:
             grid[axis] = [given[f"{network}_{axis}"]]
     return grid
+
+
+def _points(
+    wanted: Config, network: str, grid: dict[str, list[Any]]
+) -> tuple[NetworkConfig, list[NetworkConfig]]:
+    """The network to tune, and that network at each point of the grid."""
+    base: NetworkConfig = wanted.listeners[0] if network == "listener" else wanted.speaker
+    points = (dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values()))
+    return base, list(dict.fromkeys(base.replace(**point) for point in points))
 
 
 def _report(ranked: "pd.DataFrame", folder: "epath.Path") -> None:

@@ -11,6 +11,7 @@ from rsajax.config.adjusting import (
 )
 from rsajax.config.schema import Config, ListenerConfig, NetworkConfig, SpeakerConfig, Training
 from rsajax.config.setting import Setting
+from rsajax.config.suiting import Profile
 
 __all__ = [
     "FLUENT_SPEAKER",
@@ -19,6 +20,7 @@ __all__ = [
     "Config",
     "ListenerConfig",
     "NetworkConfig",
+    "Profile",
     "Setting",
     "SpeakerConfig",
     "Training",

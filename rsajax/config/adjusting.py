@@ -1,12 +1,14 @@
 """The flat settings, which are also flags, and how they adjust a model."""
 
 import difflib
+import functools
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from rsajax.config import registry
 from rsajax.config.schema import Config, ListenerConfig, SpeakerConfig
 from rsajax.config.setting import Setting
+from rsajax.config.suiting import Profile, suit
 from rsajax.errors import UserError
 
 T = TypeVar("T")
@@ -77,8 +79,10 @@ SETTINGS: Mapping[str, Setting] = _Current(_settings)
 MODELS: Mapping[str, Config] = _Current(lambda: {n: _preset(n) for n in registry.parts("model")})
 
 
-def configure(model: str | Config, **settings: Any) -> Config:
+def configure(model: str | Config, *, suited_to: Profile | None = None, **settings: Any) -> Config:
     """A preset, or a `Config`, with some `SETTINGS` changed. A listener's applies to each listener.
+
+    A preset that comes with rsajax is first suited to the corpus that `suited_to` describes.
 
     >>> configure("base", seeds=2, listener_epochs=5).listeners[0].epochs
     5
@@ -92,6 +96,14 @@ def configure(model: str | Config, **settings: Any) -> Config:
         settings[name] = known[name].check(name, value)
         implied |= _implications(name, settings[name])
     changes = implied | settings
+    if suited_to and isinstance(model, str) and registry.lookup("model", model).is_built_in:
+        # What suits may depend on the parts that the settings choose, and the settings still win.
+        config = suit(_changed(config, changes), suited_to)
+    return _changed(config, changes)
+
+
+def _changed(config: Config, changes: dict[str, Any]) -> Config:
+    changes = dict(changes)
     if "pretrained" in changes:
         config = _with_pretrained(config, changes["pretrained"])
     if changes.get("listener_pretrained", "").lower() == "none":
@@ -108,16 +120,20 @@ def configure(model: str | Config, **settings: Any) -> Config:
     )
 
 
-def changed_settings(model: str | Config, **settings: Any) -> dict[str, Any]:
+def changed_settings(
+    model: str | Config, *, suited_to: Profile | None = None, **settings: Any
+) -> dict[str, Any]:
     """Those of the settings that make a difference to the model."""
+
+    configured = functools.partial(configure, model, suited_to=suited_to)
 
     def changes(before: dict[str, Any], after: dict[str, Any]) -> bool:
         try:
-            return configure(model, **before) != configure(model, **after)
+            return configured(**before) != configured(**after)
         except UserError:  # the one setting needs the other
             return True
 
-    configure(model, **settings)
+    configured(**settings)
     return {
         name: value
         for name, value in sorted(settings.items())

@@ -23,9 +23,13 @@ register(
     pretrained=setting("sentence-transformers/all-MiniLM-L6-v2", "The encoder's name or folder."),
 )("rsajax.networks.bert:BertReader")
 
-_SIGMA = setting(1.0, "How far below zero scores start: Σ is this times I.", within=(0, 100))
+_SIGMA = setting(
+    1.0, "How far below zero scores start; a quadratic's Σ is this times I.", within=(0, 100)
+)
 register("head", "auto", sigma_start=_SIGMA)("rsajax.networks.heads:suited")
 register("head", "quadratic", sigma_start=_SIGMA)("rsajax.networks.heads:Quadratic")
+register("head", "mentions", sigma_start=_SIGMA)("rsajax.networks.heads:Mentions")
+register("head", "projection", sigma_start=_SIGMA)("rsajax.networks.heads:Projection")
 
 register("referents", "colors")("rsajax.referents.colors:Colors")
 register("referents", "names")("rsajax.referents.names:Names")

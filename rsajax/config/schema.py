@@ -153,7 +153,9 @@ class ListenerConfig(NetworkConfig):
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class SpeakerConfig(NetworkConfig):
     color_encoder: str = _field(
-        "set", "Sum the distractors, or read the referents with an LSTM.", "set", "lstm"
+        "set",
+        "Sum the distractors, read the referents with an LSTM, or bind each part's features.",
+        *("set", "lstm", "parts"),
     )
 
 

@@ -1,7 +1,6 @@
 """What a listener needs of a text encoder, and how any module of `(tokens, mask)` becomes one."""
 
 import dataclasses
-import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
@@ -15,6 +14,7 @@ from rsajax.data import batches
 from rsajax.data.batches import NONE, Batch, Enlarge, Layout, Text, distinct, padded
 from rsajax.data.tokens import PAD, Vocabulary
 from rsajax.errors import UserError
+from rsajax.networks.layers import dropout_for
 
 _WIDTHS = (8, 32, 128, 512, 1024)  # the lengths that utterances are padded to
 
@@ -125,8 +125,7 @@ class _Padded(nn.Module):
     def __call__(
         self, tokens: jax.Array, layout: Blocks, dropout: ArrayLike | None
     ) -> tuple[jax.Array, jax.Array]:
-        takes_dropout = "dropout" in inspect.signature(self.module.__call__).parameters
-        options = {"dropout": dropout} if takes_dropout else {}
+        options = dropout_for(self.module, dropout)
         real, states, start = layout.position != NONE, [], 0
         for count, width in layout.shapes:
             rows = slice(start, start := start + count * width)

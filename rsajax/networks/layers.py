@@ -1,5 +1,6 @@
 """Small pieces that the networks share."""
 
+import inspect
 import math
 from typing import Any
 
@@ -39,3 +40,8 @@ def drop(module: nn.Module, x: jax.Array, rate: ArrayLike | None) -> jax.Array:
     draws = jax.lax.bitcast_convert_type(words, jnp.uint8).ravel()[: x.size].reshape(x.shape)
     dropped = jnp.minimum(jnp.round(jnp.asarray(rate) * 256), 255)
     return jnp.where(draws >= dropped, x * (256 / (256 - dropped)), 0)
+
+
+def dropout_for(module: nn.Module, rate: ArrayLike | None) -> dict[str, ArrayLike | None]:
+    """The rate as a keyword, for a module that asks for it."""
+    return {"dropout": rate} if "dropout" in inspect.signature(module.__call__).parameters else {}

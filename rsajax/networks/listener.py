@@ -14,7 +14,7 @@ from rsajax.data.batches import Array, Layout
 from rsajax.data.tokens import Vocabulary
 from rsajax.errors import UserError
 from rsajax.networks.encoders import Encoded, PaddingReader, Reader
-from rsajax.networks.layers import dense, drop, pooled
+from rsajax.networks.layers import dense, drop, dropout_for, pooled
 from rsajax.networks.semantics import Plain, Semantics
 from rsajax.referents import Features
 
@@ -43,7 +43,9 @@ class Listener(nn.Module):
     ) -> Judgment:
         """Hears each of B utterances in G contexts, whose features are [B, G, S, P, F]."""
         summary, states = (drop(self, x, dropout) for x in self.encoder(tokens, layout, dropout))
-        scores = self.head(Encoded(summary, states, layout), referents)
+        scores = self.head(
+            Encoded(summary, states, layout), referents, **dropout_for(self.head, dropout)
+        )
         present = referents.mask.any(axis=-1)
         if jnp.shape(scores) != present.shape:
             raise UserError(
@@ -88,9 +90,17 @@ def semantics_of(config: ListenerConfig) -> Semantics:
     return built if isinstance(built, Semantics) else Plain(built)
 
 
-def assemble(config: ListenerConfig, reader: Reader, *, parts: int, feature_size: int) -> Listener:
+def assemble(
+    config: ListenerConfig,
+    reader: Reader,
+    *,
+    parts: int,
+    feature_size: int,
+    are_colors: bool = True,
+) -> Listener:
     """`parts` and `feature_size` are the P and F of the referents that it trains on."""
-    head = _build(config, "head", nn.Module, parts=parts, feature_size=feature_size)
+    facts = {"parts": parts, "feature_size": feature_size, "are_colors": are_colors}
+    head = _build(config, "head", nn.Module, **facts)
     return Listener(reader.network, head, semantics_of(config), config.comparison)
 
 

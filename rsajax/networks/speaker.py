@@ -30,6 +30,25 @@ class SetEncoder(nn.Module):
         return jnp.tanh(dense(self.width, name="context")(joined))
 
 
+class PartsEncoder(nn.Module):
+    """The target, and how it differs from the mean distractor.
+
+    A product binds each part's features to one another, such as its color to its place, so that
+    the sum over the parts keeps which went with which.
+    """
+
+    width: int
+
+    @nn.compact
+    def __call__(self, referents: Features) -> jax.Array:
+        gate, content = jnp.split(dense(4 * self.width, name="parts")(referents.values), 2, axis=-1)
+        each = nn.RMSNorm()(pooled(Features(nn.relu(gate) * content, referents.mask)))
+        rivals = referents.mask[:, 1:].any(axis=-1, keepdims=True)
+        others = (each[:, 1:] * rivals).sum(axis=1) / rivals.sum(axis=1).clip(1)
+        joined = jnp.concatenate([each[:, 0], each[:, 0] - others], axis=-1)
+        return jnp.tanh(dense(self.width, name="context")(joined))
+
+
 class SequenceEncoder(nn.Module):
     """Reads the referents with an LSTM, target last (Monroe et al. 2017; Newman and Gong)."""
 
@@ -86,7 +105,8 @@ class Speaker(nn.Module):
 
     def setup(self) -> None:
         width = self.config.width
-        self.colors = {"set": SetEncoder, "lstm": SequenceEncoder}[self.config.color_encoder](width)
+        encoders = {"set": SetEncoder, "lstm": SequenceEncoder, "parts": PartsEncoder}
+        self.colors = encoders[self.config.color_encoder](width)
         self.embed = nn.Embed(self.vocabulary_size, width, embedding_init=nn.initializers.normal(1))
         self.word_gates = dense(4 * width, use_bias=False)
         self.color_gates = dense(4 * width)

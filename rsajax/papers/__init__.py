@@ -3,10 +3,10 @@
 A paper gives four functions.
 
 `models(*, quick: bool, also: Sequence[str], **settings) -> dict[str, Config]`
-    What it trains, by name. `settings` are those of `SETTINGS` that the user gave, ready for
-    `config.configure`; `quick` asks for the least that makes every table and figure. `also`
-    names more presets to set beside the paper's, where its report has a place for them. The result
-    identifies the experiment, so a workdir with other configs is refused.
+    What it trains, by name. `settings` are those of `SETTINGS` that the user gave, and
+    `suited_to`, ready for `config.configure`; `quick` asks for the least that makes every table and
+    figure. `also` names more presets to set beside the paper's, where its report has a place for
+    them. The result identifies the experiment, so a workdir with other configs is refused.
 
 `measure(job: Job, models: dict[str, Config], *, quick: bool) -> dict`
     Does whatever work the job's workdir still lacks, and returns as JSON all that the report

@@ -7,13 +7,24 @@ import jax
 from rsajax.agents.neural.listener import NeuralListener
 from rsajax.agents.neural.perception import Perception
 from rsajax.compiling import in_float32
-from rsajax.config import ListenerConfig, NetworkConfig
+from rsajax.config import ListenerConfig, NetworkConfig, Profile
 from rsajax.data.rounds import SPLITS, Corpus, labeled
 from rsajax.data.tokens import Vocabulary
 from rsajax.errors import UserError
 from rsajax.networks import listener as assembly
 from rsajax.referents.colors import Colors
+from rsajax.runs.workdir import features_of
 from rsajax.training.listener_task import ListenerTask
+
+
+def profile(corpus: Corpus) -> Profile:
+    facts = features_of(corpus)
+    return Profile(
+        rounds=len(corpus.train),
+        referents=float(corpus.train.present.sum(axis=1).mean()),
+        parts=facts["parts"],
+        are_colors=facts["are_colors"],
+    )
 
 
 def check_memory(network: NetworkConfig, corpus: Corpus) -> None:
@@ -51,8 +62,7 @@ def try_users_parts(
         if is_stock or hasattr(config.parts["encoder"].code, "fetch"):
             continue
         rounds, reader = corpus.train[:8], assembly.reader_of(config, vocabulary)
-        _, parts, size = rounds.catalog.features(config.features).values.shape
-        network = assembly.assemble(config, reader, parts=parts, feature_size=size)
+        network = assembly.assemble(config, reader, **features_of(corpus))
         listener = NeuralListener(network, reader, Perception(config.features))
         task = ListenerTask.of(listener, config, rounds, rounds, {})
         jax.eval_shape(ListenerTask.init, task, jax.random.key(0))

@@ -25,7 +25,7 @@ def train(
     """Trains and scores a model, or resumes doing so, and returns its first dyad.
 
     Args:
-        model: One of `rsajax.config.MODELS`, or a `Config`.
+        model: One of `rsajax.config.MODELS`, which is suited to the data, or a `Config`.
         data: A corpus's name, a file, a DataFrame or a `Corpus`.
         referents: What the data's cells hold: a kind's name, a `Kind`, or a table of attributes.
         workdir: By default `runs/<model>`, with a suffix where the data or the settings differ.
@@ -34,9 +34,11 @@ def train(
             They are the training command's flags.
     """
     of_data = {name: settings.pop(name) for name in list(settings) if corpora.is_setting(name)}
-    config = configs.configure(model, **settings)
+    configs.configure(model, **settings)  # a mistake here should not wait for the data
     corpus = job.open_corpus(workdir, data, referents=referents, **of_data)
-    changes = configs.changed_settings(model, **settings) | of_data
+    profile = suitability.profile(corpus)
+    config = configs.configure(model, suited_to=profile, **settings)
+    changes = configs.changed_settings(model, suited_to=profile, **settings) | of_data
     if isinstance(model, Config) and not _is_preset(model):
         changes["config"] = model.fingerprint
     elif not registry.lookup("model", config.model).is_built_in:

@@ -16,6 +16,7 @@ from rsajax.config.schema import fingerprint
 from rsajax.data.rounds import SPLITS, Corpus
 from rsajax.data.tokens import Vocabulary
 from rsajax.errors import UserError
+from rsajax.referents.colors import Colors
 from rsajax.runs import format_1
 from rsajax.storage import files
 from rsajax.storage.files import PathLike
@@ -123,6 +124,16 @@ class Workdir:
         return found
 
 
+def features_of(corpus: Corpus) -> dict[str, Any]:
+    """What a head may ask about the training referents."""
+    values, mask = corpus.train.catalog.features(NetworkConfig.features)
+    return {
+        "parts": int(mask.sum(axis=1)[corpus.train.referents[corpus.train.present]].max()),
+        "feature_size": values.shape[-1],
+        "are_colors": isinstance(corpus.kind, Colors),
+    }
+
+
 def _plain(config: NetworkConfig) -> NetworkConfig:
     """A memory of games is a stage on top of the network without one."""
     return config.replace(memory="none") if config.memory == "game" else config
@@ -132,8 +143,6 @@ def _manifest(
     experiment: Mapping[str, Any], corpus: Corpus, networks: Iterable[NetworkConfig]
 ) -> dict[str, Any]:
     shelves = {kind: shelf for shelf, kind in _SHELVES.items()}
-    values, mask = corpus.train.catalog.features(NetworkConfig.features)
-    parts = mask[corpus.train.referents[corpus.train.present]].sum(axis=1).max()
     return {
         "format": FORMAT,
         "first_format": FORMAT,
@@ -148,7 +157,7 @@ def _manifest(
             "simulated": corpus.simulated,
             "rounds": {split: len(getattr(corpus, split)) for split in SPLITS},
             "notes": corpus.notes,
-            "features": {"parts": int(parts), "feature_size": values.shape[-1]},
+            "features": features_of(corpus),
             "has_state": bool(corpus.kind.state()),
         },
         "versions": _versions(),

@@ -1,0 +1,67 @@
+"""The presets' settings were chosen on single colors. These suit them to any other corpus."""
+
+import dataclasses
+import math
+
+from rsajax.config.schema import Config, ListenerConfig, NetworkConfig, SpeakerConfig
+
+_USUAL_ROUNDS = 8000  # the settings below were chosen on corpora of about this size
+_ALTERNATIVES = 45  # of a round, however many referents it has
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Profile:
+    """What settings depend on, of a corpus's training rounds."""
+
+    rounds: int
+    referents: float  # in a round, on average
+    parts: int  # the most that a referent has
+    are_colors: bool
+
+
+def suit(config: Config, profile: Profile) -> Config:
+    """The same model, to be trained as the corpus needs. On single colors nothing changes."""
+    if profile.are_colors or config.model == "untuned":
+        return config
+    return config.replace(
+        listeners=tuple(_listener(each, profile) for each in config.listeners),
+        speaker=_speaker(config.speaker, profile),
+        beam_size=min(config.beam_size, math.ceil(_ALTERNATIVES / profile.referents)),
+    )
+
+
+def _listener(listener: ListenerConfig, profile: Profile) -> ListenerConfig:
+    size = _size(listener, profile)
+    listener = listener.replace(
+        optimizer="adamw", schedule="linear", batch_size=64, averaging=0.99, recombination=1.0
+    )
+    if listener.encoder == "bert":
+        return listener.replace(
+            epochs=_epochs(5, size), learning_rate=2e-3, dropout=0.1, weight_decay=0.01
+        )
+    return listener.replace(
+        epochs=_epochs(12, size),
+        learning_rate=5e-3,
+        dropout=0.4,
+        weight_decay=round(0.5 / max(1, size), 3),
+        **{"ngrams": True} if listener.encoder == "lstm" else {},
+    )
+
+
+def _speaker(speaker: SpeakerConfig, profile: Profile) -> SpeakerConfig:
+    return speaker.replace(
+        epochs=_epochs(8, _size(speaker, profile)),
+        learning_rate=5e-3,
+        schedule="linear",
+        dropout=0.2,
+        color_encoder="parts" if speaker.color_encoder == "set" else speaker.color_encoder,
+    )
+
+
+def _size(network: NetworkConfig, profile: Profile) -> float:
+    return profile.rounds * network.share / _USUAL_ROUNDS
+
+
+def _epochs(usual: int, size: float) -> int:
+    """Four times the rounds take half the passes, within limits."""
+    return round(usual * min(max(size**-0.5, 1 / 3), 3))
