@@ -16,6 +16,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 TINY = (
     *("--data=demo", "--seeds=1", "--notest", "--beam_size=2", "--workdir=shrunk"),
     *("--listener_epochs=1", "--speaker_epochs=1", "--listener_width=16", "--speaker_width=16"),
+    *("--listener_share=0.1", "--speaker_share=0.1"),
 )
 SHRINK = {
     "train": TINY,

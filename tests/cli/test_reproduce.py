@@ -6,6 +6,7 @@ import pytest
 
 from rsajax.analysis import report
 from rsajax.papers import cheung_emerson
+from rsajax.papers.cheung_emerson import monroe
 
 TABLES = [
     *(f"table{number}" for number in range(1, 6)),
@@ -22,7 +23,10 @@ FILES = {
 
 
 @pytest.mark.slow
-def test_a_quick_run_makes_the_whole_report(call, tmp_path):
+def test_a_quick_run_makes_the_whole_report(call, tmp_path, monkeypatch):
+    # The paper's 64 samples a color would be a third of the time, and have a test of their own.
+    monkeypatch.setattr(monroe, "SAMPLES", 2)
+    monkeypatch.setattr(monroe, "DRAWS", 2)
     assert "report.html" in call("reproduce", "--quick")
     folder = tmp_path / "runs" / "cheung_emerson-demo-quick"
     assert all((folder / name).stat().st_size for name in FILES)
