@@ -30,7 +30,7 @@ os.environ.setdefault("XLA_FLAGS", " ".join(XLA_FLAGS))
 
 ROOT = Path(__file__).parents[1]
 BRIEF = {"seeds": 2, "listener_epochs": 6, "speaker_epochs": 3, "beam_size": 5}
-SLOWEST_FILES = "test_reproduce", "test_quick", "test_docs", "test_notebooks", "test_train"
+SLOWEST_FILES = ["docs", "notebooks", "quick", "train", "reproduce", "memories", "own_corpus"]
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -39,7 +39,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"launch", "launcher"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
-    items.sort(key=lambda item: item.path.stem not in SLOWEST_FILES)
+    rank = {f"test_{name}": place for place, name in enumerate(SLOWEST_FILES)}
+    items.sort(key=lambda item: rank.get(item.path.stem, len(rank)))
 
 
 @pytest.fixture(scope="session")
