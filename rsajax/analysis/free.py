@@ -4,11 +4,8 @@ import dataclasses
 import math
 from typing import Any
 
-import jax
-import jax.numpy as jnp
-from jax.typing import ArrayLike
-
 from rsajax.errors import UserError
+from rsajax.rsa.sums import Numbers, namespace
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,12 +44,12 @@ class Free:
         guesses = (self.low + self.high) / 2, self.low + 1, self.high - 1, 0
         return float(next(filter(math.isfinite, guesses)))
 
-    def moved(self, value: ArrayLike, distance: ArrayLike) -> jax.Array:
+    def moved(self, value: Numbers, distance: Numbers) -> Numbers:
         """Moves a value on the scale that has no bounds: log odds between two, a log past one."""
-        value, low, high = jnp.asarray(value), self.low, self.high
+        low, high, factor = self.low, self.high, namespace(value, distance).exp(distance)
         if math.isfinite(high - low):
-            odds = jax.scipy.special.logit((value - low) / (high - low))
-            return low + (high - low) * jax.nn.sigmoid(odds + distance)
+            above = (value - low) * factor
+            return low + (high - low) * above / (above + high - value)
         if math.isfinite(bound := min(low, high, key=abs)):
-            return bound + (value - bound) * jnp.exp(distance)
+            return bound + (value - bound) * factor
         return value + distance

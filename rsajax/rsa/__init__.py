@@ -11,16 +11,20 @@ from rsajax.rsa.agents import (
     pragmatic_listener,
     pragmatic_speaker,
 )
+from rsajax.rsa.conventions import update_belief
 from rsajax.rsa.logspace import marginalize, normalize, safe_log, weigh
 from rsajax.rsa.meanings import exceeds, tabulate
 from rsajax.rsa.recursion import FixedPoint, Levels, fixed_point, levels, recurse
 from rsajax.rsa.uncertainty import joint_listener, project, uncertain_speaker
+from rsajax.rsa.word_by_word import Incremental, incremental
 
 __all__ = [
     "FixedPoint",
+    "Incremental",
     "Levels",
     "exceeds",
     "fixed_point",
+    "incremental",
     "joint_listener",
     "levels",
     "literal_listener",
@@ -34,5 +38,6 @@ __all__ = [
     "safe_log",
     "tabulate",
     "uncertain_speaker",
+    "update_belief",
     "weigh",
 ]

@@ -55,8 +55,10 @@ def speak(
     scores = xp.where(sharp, xp.where(scores >= -slack, -paid, -np.inf), scores)
     if cost is None:
         return scores - sums.log_total(scores, axis)
-    if xp is np:
-        return sums.normalize(scores, axis)
+    if namespace(sharp) is np:
+        return (
+            sums.normalize(scores, axis) if np.any(sharp) else scores - sums.log_total(scores, axis)
+        )
     total = jax.lax.cond(
         xp.any(sharp),
         lambda each: sums.normalizer(each, axis),

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from rsajax import rsa
 from rsajax.analysis import fitting
-from rsajax.analysis.tables import Game
+from rsajax.analysis.tables import Free, Game
 from rsajax.errors import UserError
 
 LITERAL = rsa.literal_listener(rsa.safe_log([[1, 1, 0], [0, 0, 1], [1, 0, 1], [0, 1, 0]]))
@@ -102,7 +102,7 @@ def test_padding_gets_no_guesses_so_a_padded_fit_recovers_its_parameters():
     true = {"alpha": 2.0, "lapse": 0.2}
     counts = np.pad(100.5 * np.exp(model(true, LITERAL)), [(0, 1), (0, 2)])
     assert_allclose(100.5 * np.exp(model(true)), counts, atol=1e-4)
-    fit = fitting.fit(model, {"alpha": 1.0, "lapse": fitting.Free(0, 1)}, counts)
+    fit = fitting.fit(model, {"alpha": 1.0, "lapse": Free(0, 1)}, counts)
     assert fit.params == pytest.approx(true, abs=1e-3)
 
 
@@ -140,7 +140,7 @@ def test_parameters_that_trade_off_are_named():
 
 
 def test_a_bound_can_be_the_answer():
-    fit = fitting.fit(speaker, {"alpha": fitting.Free(0, 2)}, SAID)
+    fit = fitting.fit(speaker, {"alpha": Free(0, 2)}, SAID)
     assert fit.converged
     assert fit.params["alpha"] == pytest.approx(2)
 

@@ -79,7 +79,7 @@ def test_counts_are_lined_up_by_name():
         (lambda: Game(dict(zip(WORDS, TRUTH, strict=True))), "repeats a state"),
         (lambda: Game(TRUTH), "no names"),
         (lambda: Game(np.transpose(TRUTH), **NAMES), "each of the 4 utterances"),
-        (lambda: Game(FRAME, prior={"blue square": 1}), "'blue circle', 'prior' is missing"),
+        (lambda: Game(FRAME, prior={"blue square": 1}), "'blue circle' is missing"),
         (lambda: Game(FRAME, prior=[1, -1, 1]), "0 or more"),
         (lambda: Game(FRAME, prior=[0, 0, 0]), "0 for every state"),
         (lambda: Game(FRAME, cost={"gren": 1}), "Unknown utterance 'gren'"),

@@ -25,7 +25,7 @@ _FLAT = 2e-3  # Curvature, in nats, over a parameter's own size, below which not
 _LEAST_DAMPING = 1e-4
 
 
-def with_slopes(log_likelihoods: Callable[..., jax.Array]) -> Callable[..., jax.Array]:
+def with_slopes(log_likelihoods: Callable[..., jax.Array]) -> jax.stages.Wrapped:
     """Compiles a function from parameters `[K]`, and any data, to `[R]` into `Terms`."""
 
     @jax.jit
