@@ -35,13 +35,17 @@ def _listener(listener: ListenerConfig, profile: Profile) -> ListenerConfig:
     listener = listener.replace(
         optimizer="adamw", schedule="linear", batch_size=64, averaging=0.99, recombination=1.0
     )
+    if profile.parts > 1:  # it would compare the means of the parts, which nobody describes
+        listener = listener.replace(comparison=False)
     if listener.encoder == "bert":
         return listener.replace(
             epochs=_epochs(5, size), learning_rate=2e-3, dropout=0.1, weight_decay=0.01
         )
+    # The pure rule drives truth values to 1, and at the usual rate they stick there too soon.
+    epochs, rate = (20, 2e-3) if listener.semantics == "pure" else (12, 5e-3)
     return listener.replace(
-        epochs=_epochs(12, size),
-        learning_rate=5e-3,
+        epochs=_epochs(epochs, size),
+        learning_rate=rate,
         dropout=0.4,
         weight_decay=round(0.5 / max(1, size), 3),
         **{"ngrams": True} if listener.encoder == "lstm" else {},
