@@ -22,7 +22,7 @@ COMMANDS = {
     "evaluate": "Score a finished run, on its own data or on a file.",
     "sweep": "Search a grid of optimizers and rates.",
     "reproduce": "Reproduce a paper, and write a report.",
-    "play": "Play the game against a finished run.",
+    "play": "Play the game, with the package's run or one of yours.",
 }
 
 

@@ -1,5 +1,6 @@
-"""Plays the reference game against a finished run, in a terminal with 24-bit color.
+"""Plays the reference game in a terminal with 24-bit color, by default with the package's own run.
 
+  rsajax play
   rsajax play --workdir=runs/base_clamped
   rsajax play --workdir=runs/base_clamped --role=speaker --rounds=5 --seed=7
 
@@ -47,12 +48,11 @@ def main(arguments: Sequence[str]) -> None:
     given = options.parse(
         arguments, __doc__, lambda: {"Flags": FLAGS, "The data": options.data(purpose)}
     )
-    path = options.required(given, "workdir", "the folder of a finished run")
     runtime.configure({}, members=1)
 
     from rsajax.runs.run import load
 
-    run = load(path, model=given.get("model"))
+    run = load(given.get("workdir"), model=given.get("model"))
     role = given.get("role", "both")
     Game(run, literal=given.get("literal", False)).play(
         _deck(run, given),
@@ -65,10 +65,13 @@ def main(arguments: Sequence[str]) -> None:
 def _deck(run: "Run", given: options.Given) -> "Rounds":
     """The rounds whose referents are like those that the run was trained on."""
     from rsajax.data import corpora
+    from rsajax.data.everyday import scenes
     from rsajax.runs import evaluation
 
     if "data" in given:
         rounds = corpora.read_for(run.kind, given["data"], **options.of_data(given))
+    elif (run.workdir.manifest["data"]["origin"] or {}).get("source") == "everyday":
+        rounds = scenes.deck(1000)  # its dev has one lightness, and would be a download
     elif corpus := evaluation.own_corpus(run):
         rounds = corpus.dev
     else:

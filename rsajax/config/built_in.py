@@ -30,6 +30,7 @@ register("head", "auto", sigma_start=_SIGMA)("rsajax.networks.heads:suited")
 register("head", "quadratic", sigma_start=_SIGMA)("rsajax.networks.heads:Quadratic")
 register("head", "mentions", sigma_start=_SIGMA)("rsajax.networks.heads:Mentions")
 register("head", "projection", sigma_start=_SIGMA)("rsajax.networks.heads:Projection")
+register("head", "relational")("rsajax.networks.relational:Relational")
 
 register("referents", "colors")("rsajax.referents.colors:Colors")
 register("referents", "names")("rsajax.referents.names:Names")
@@ -54,3 +55,9 @@ register("corpus", "grids")("rsajax.data.grids:load")
 register("corpus", "kilogram")("rsajax.data.kilogram:load")
 register("corpus", "tangrams")("rsajax.data.tangrams:load")
 register("corpus", "objects")("rsajax.data.objects:simulate")
+register(
+    "corpus",
+    "everyday",
+    rounds=setting(400_000, "How many rounds to generate.", within=(100, 5_000_000)),
+    seed=setting(0, "Generates other rounds.", within=(0, 2**32 - 1)),
+)("rsajax.data.everyday:load")

@@ -62,3 +62,21 @@ def _best() -> Config:
         copies=2,
         blend=True,
     )
+
+
+@register("model", "everyday")
+def _everyday() -> Config:
+    """Its corpus is large, so a few epochs are many steps."""
+    pace = {"learning_rate": 6e-3, "schedule": "linear", "batch_size": 256}
+    listener = ListenerConfig(
+        head="relational",
+        ngrams=True,
+        labels="agreed",
+        width=128,
+        epochs=6,
+        optimizer="adamw",
+        weight_decay=0.05,
+        dropout=0.2,
+    ).replace(**pace)
+    speaker = SpeakerConfig(epochs=4).replace(**pace)
+    return Config(listeners=(listener,), speaker=speaker, seeds=1, beam_size=10)

@@ -17,7 +17,7 @@ from rsajax.data.rounds import Rounds
 
 _MANY = 4  # games that give one round, for it to be a usual thing to say
 _FEW_STIMULI = 50
-_NO_GAME = 0
+NO_GAME = 0
 _OWN_GAME = re.compile(r"\bround \d+$")  # as `own_games` names them
 
 
@@ -26,7 +26,7 @@ class Prints(NamedTuple):
 
     content: np.ndarray  # of the wording and the stimulus
     stimulus: np.ndarray  # of the target and the set of distractors
-    game: np.ndarray  # of the game's name, or _NO_GAME if the source gave none
+    game: np.ndarray  # of the game's name, or NO_GAME if the source gave none
 
     @classmethod
     def of(cls, rounds: Rounds) -> Self:
@@ -41,13 +41,13 @@ class Prints(NamedTuple):
         wording = _text_hashes(rounds.utterances)
         game = _text_hashes(rounds.game)
         numbered = np.array([bool(_OWN_GAME.search(name)) for name in rounds.game], bool)
-        game[numbered & (_distinct(game, np.arange(len(game), dtype="u8")) == 1)] = _NO_GAME
+        game[numbered & (_distinct(game, np.arange(len(game), dtype="u8")) == 1)] = NO_GAME
         return cls(mix(wording, stimulus), stimulus, game)
 
     @property
     def player(self) -> np.ndarray:
         """The game, where a round with none is a game of its own."""
-        return np.where(self.game == _NO_GAME, np.arange(len(self.game), dtype="u8"), self.game)
+        return np.where(self.game == NO_GAME, np.arange(len(self.game), dtype="u8"), self.game)
 
 
 def originals(prints: Prints) -> np.ndarray:
@@ -55,10 +55,10 @@ def originals(prints: Prints) -> np.ndarray:
     content, _, game = prints
     games = _distinct(content, prints.player)
     # With no game to go by, a rare wording that comes again is taken for a copy.
-    honest = _repeated(prints) & ((game != _NO_GAME) | (games >= _MANY))
+    honest = _repeated(prints) & ((game != NO_GAME) | (games >= _MANY))
     whole, telling = _whole_games(prints)
     twins = telling & (_distinct(whole, prints.player) < _MANY)
-    owner = np.where(game == _NO_GAME, occurrence(content), np.where(twins, whole, game))
+    owner = np.where(game == NO_GAME, occurrence(content), np.where(twins, whole, game))
     return np.where(honest, mix(content, owner), content)
 
 
@@ -77,7 +77,7 @@ def among(rounds: Rounds, fingerprints: Mapping[str, np.ndarray]) -> np.ndarray:
     seen = np.isin(new.content, old.content[~_repeated(old)])
 
     # Games that kept their names, unless new pairs were merely numbered as the old ones were.
-    named = np.isin(new.game, old.game) & (new.game != _NO_GAME)
+    named = np.isin(new.game, old.game) & (new.game != NO_GAME)
     same = named & np.isin(mix(new.content, new.game), mix(old.content, old.game))
     (whole, _), (old_whole, telling) = _whole_games(new), _whole_games(old)
     renamed = np.isin(whole, old_whole[telling])
@@ -117,7 +117,7 @@ def _repeated(prints: Prints) -> np.ndarray:
     content, stimulus, game = prints
     games = _distinct(stimulus, prints.player)
     few = len(np.unique(stimulus)) <= _FEW_STIMULI
-    widespread = games > 2 if few else (games >= _MANY) & (game != _NO_GAME)
+    widespread = games > 2 if few else (games >= _MANY) & (game != NO_GAME)
     repeated = widespread | (_distinct(stimulus, content) > 1)
     return repeated | (repeated.mean() > 0.5)
 

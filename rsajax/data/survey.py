@@ -24,7 +24,7 @@ URLS = (
 DIGEST = "41d4f290434481fd753eb004e3d0f067622206efc24a61a281a16838cb386e68"
 MAX_BYTES = 500_000_000  # of the files read from the archive, unpacked
 
-_MEMBER = re.compile(r"(?:.*/)?data/munroecorpus/(corpusindex\.txt|(?:train|5dev)/[^/]+)")
+_MEMBER = re.compile(r"(?:.*/)?data/munroecorpus/(corpusindex\.txt|(?:train|5dev|25test)/[^/]+)")
 _JITTER = 0.04  # of a simulated answer around its name's color, in RGB
 _Arrays = dict[str, np.ndarray]
 
@@ -67,6 +67,15 @@ def load(simulated: bool = False) -> Survey:
     return _assemble(arrays)
 
 
+def load_test() -> Answers:
+    """The test split, which nothing is trained or chosen on. Its names are those of `load`."""
+    path = folders.data_dir() / FILE_NAME
+    _from_archive(path)  # downloads and checks it
+    files = _unpack(path)
+    hsv, name = _gathered(_held_out(files, "25test"))
+    return Answers(colors.hsv_to_rgb(hsv), name)
+
+
 def _assemble(arrays: _Arrays) -> Survey:
     train, dev = (
         Answers(arrays[f"{part}_rgb"], arrays[f"{part}_name"]) for part in ("train", "dev")
@@ -107,26 +116,41 @@ def _unpack(path: Path) -> dict[str, str]:
 
 def _parse(files: dict[str, str]) -> tuple[_Arrays, str]:
     """The arrays of a Survey, and the digest of the values that they came from."""
-
-    def numbers(name: str) -> np.ndarray:
-        return np.array(files[name].replace(",", " ").split(), float)
-
-    stems = dict(line.split(",") for line in files["corpusindex.txt"].strip().splitlines())
+    stems = _stems(files)
     by_name = {
         "train": [
-            np.stack([numbers(f"train/{stem}.{channel}_train") for channel in "hsv"], 1)
+            np.stack([_numbers(files[f"train/{stem}.{channel}_train"]) for channel in "hsv"], 1)
             for stem in stems.values()
         ],
-        "dev": [numbers(f"5dev/{stem}.test").reshape(-1, 3) for stem in stems.values()],
+        "dev": _held_out(files, "5dev"),
     }
     arrays = {"names": np.array(list(stems))}
     digest = hashlib.sha256(json.dumps(list(stems)).encode())
     for part, groups in by_name.items():
-        hsv = np.concatenate(groups).astype("<f4")
-        name = np.arange(len(stems), dtype="<i4").repeat([len(group) for group in groups])
+        hsv, name = _gathered(groups)
         digest.update(hsv.tobytes() + name.tobytes())
         arrays |= {f"{part}_rgb": colors.hsv_to_rgb(hsv), f"{part}_name": name}
     return arrays, digest.hexdigest()
+
+
+def _stems(files: dict[str, str]) -> dict[str, str]:
+    """How each name's files are called."""
+    return dict(line.split(",") for line in files["corpusindex.txt"].strip().splitlines())
+
+
+def _numbers(text: str) -> np.ndarray:
+    return np.array(text.replace(",", " ").split(), float)
+
+
+def _held_out(files: dict[str, str], folder: str) -> list[np.ndarray]:
+    stems = _stems(files).values()
+    return [_numbers(files[f"{folder}/{stem}.test"]).reshape(-1, 3) for stem in stems]
+
+
+def _gathered(groups: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Each name's colors end to end, and the name of each."""
+    name = np.arange(len(groups), dtype="<i4").repeat([len(group) for group in groups])
+    return np.concatenate(groups).astype("<f4"), name
 
 
 def _simulate() -> Survey:

@@ -34,10 +34,11 @@ def parse(color: str) -> RGB:
     if len(text) <= _MAX_LENGTH and (match := _TRIPLE.fullmatch(text)):
         return _from_triple(match[1], color)
 
-    from matplotlib.colors import CSS4_COLORS
+    from PIL import ImageColor  # it has CSS's names, and loads far sooner than matplotlib
 
-    if named := CSS4_COLORS.get(re.sub(r"[ _-]", "", text)):
-        return parse(str(named))
+    if (name := re.sub(r"[ _-]", "", text)) in ImageColor.colormap:
+        red, green, blue, *_ = ImageColor.getrgb(name)
+        return red / 255, green / 255, blue / 255
     raise _not_a_color(color)
 
 

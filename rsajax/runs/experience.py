@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
-import scipy.spatial
+import scipy  # which loads `spatial` on first use
 
 from rsajax.data import copies
 from rsajax.data.rounds import SPLITS, Corpus, Rounds
 from rsajax.errors import UserError
 from rsajax.referents import Catalog
+from rsajax.referents.colors import Colors
 
 _GRAIN = 0.15  # of the places that are kept, in a kind's units
 
@@ -65,12 +66,15 @@ class Experience:
         if len(strangers):
             kind, referent = rounds.catalog.kind, rounds.catalog.referents[strangers[0]]
             (nearest,) = self._tree.query(kind.places([referent]))[1]
+            remedy = f"train on data that has such {kind.noun}s"
+            if isinstance(kind, Colors):
+                remedy = f"use rsajax.load(), which knows every color, {remedy}"
             raise UserError(
                 f"{kind.label(referent)} is far from every {kind.noun} that this run was trained "
                 f"on (the nearest is {self.arrays['labels'][nearest]}), so its answer would mean "
-                f"nothing; train on data that has such {kind.noun}s, or give extrapolate=True."
+                f"nothing; {remedy}, or give extrapolate=True."
             )
 
     @functools.cached_property
-    def _tree(self) -> scipy.spatial.KDTree:
+    def _tree(self) -> "scipy.spatial.KDTree":
         return scipy.spatial.KDTree(self.arrays["places"])

@@ -49,6 +49,11 @@ class Job:
     on_epoch: Callable[[Epoch], object] | None
 
 
+def usual_corpus(model: str) -> str:
+    """A model that shares its name with a corpus is made for it."""
+    return model if corpora.is_named(model) else USUAL_CORPUS
+
+
 def open_corpus(workdir: PathLike | None, source: corpora.Source, **options: Any) -> Corpus:
     """`corpora.load`, but a workdir that is under way keeps the split that it began with."""
     opened = Workdir.at(workdir) if workdir else None
@@ -65,7 +70,7 @@ def default_workdir(
 ) -> str:
     """`runs/<name>`, with a suffix for other data and for each changed setting."""
     source = (corpus.origin or {}).get("source")
-    parts = [name] if source == USUAL_CORPUS else [name, corpus.name]
+    parts = [name] if source == usual_corpus(name) else [name, corpus.name]
     parts += [_label(setting, value) for setting, value in changes.items()]
     full, code = "-".join(parts), "".join(_code(networks, corpus).values())
     plain = re.sub(r"[^\w.-]+", "_", full)[:100]

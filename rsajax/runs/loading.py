@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import jax
+import numpy as np
 from etils import epath
 
 from rsajax.agents import alternatives
@@ -102,5 +103,10 @@ def _weights(workdir: Workdir, config: NetworkConfig, seeds: Iterable[int]) -> t
                 f"The network in {folder} diverged in its first epoch; "
                 "train again with a lower learning rate."
             )
-        copies.append(jax.device_put(trained.params))
+        copies.append(jax.device_put(jax.tree.map(_widened, trained.params)))
     return tuple(copies)
+
+
+def _widened(weights: np.ndarray) -> np.ndarray:
+    """The run in the package stores half precision."""
+    return weights.astype(np.float32) if weights.dtype == np.float16 else weights

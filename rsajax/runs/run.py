@@ -23,7 +23,7 @@ from rsajax.config import Config
 from rsajax.data.rounds import Rounds, from_lists
 from rsajax.errors import UserError, printable
 from rsajax.referents import Kind
-from rsajax.runs import arguments, loading, predictions, scoring
+from rsajax.runs import arguments, loading, predictions, scoring, shipped
 from rsajax.runs.experience import Experience
 from rsajax.runs.workdir import Workdir
 from rsajax.storage import files
@@ -300,9 +300,12 @@ class Run:
         return dyad
 
 
-def load(workdir: PathLike, seed: int = 0, *, model: str | None = None) -> Run:
-    """Opens one dyad of a finished run. `model` picks from a workdir that holds several."""
-    opened = Workdir.at(workdir)
+def load(workdir: PathLike | None = None, seed: int = 0, *, model: str | None = None) -> Run:
+    """Opens one dyad of a finished run. `model` picks from a workdir that holds several.
+
+    With no workdir, it is the run about everyday colors that comes with the package.
+    """
+    opened = Workdir.at(shipped.FOLDER if workdir is None else workdir)
     experiment = opened.manifest["experiment"]
     if only := experiment.get("config", {}).get("model"):
         if model not in (None, only):

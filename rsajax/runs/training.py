@@ -16,7 +16,7 @@ from rsajax.storage.files import PathLike
 def train(
     model: str | Config = "base_clamped",
     *,
-    data: corpora.Source = job.USUAL_CORPUS,
+    data: "corpora.Source | None" = None,
     referents: corpora.Referents = None,
     workdir: PathLike | None = None,
     on_epoch: Callable[[Epoch], object] | None = None,
@@ -26,7 +26,8 @@ def train(
 
     Args:
         model: One of `rsajax.config.MODELS`, which is suited to the data, or a `Config`.
-        data: A corpus's name, a file, a DataFrame or a `Corpus`.
+        data: A corpus's name, a file, a DataFrame or a `Corpus`. By default it is the corpus that
+            has the model's name, if there is one, and otherwise Colors in Context.
         referents: What the data's cells hold: a kind's name, a `Kind`, or a table of attributes.
         workdir: By default `runs/<model>`, with a suffix where the data or the settings differ.
         on_epoch: Gets each listener's and speaker's figures after each epoch.
@@ -34,7 +35,8 @@ def train(
             They are the training command's flags.
     """
     of_data = {name: settings.pop(name) for name in list(settings) if corpora.is_setting(name)}
-    configs.configure(model, **settings)  # a mistake here should not wait for the data
+    name = configs.configure(model, **settings).model  # a mistake should not wait for the data
+    data = job.usual_corpus(name) if data is None else data
     corpus = job.open_corpus(workdir, data, referents=referents, **of_data)
     profile = suitability.profile(corpus)
     config = configs.configure(model, suited_to=profile, **settings)

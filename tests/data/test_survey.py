@@ -20,6 +20,8 @@ FILES = {
     **{f"train/darkcyan.{channel}_train": "0.5\n" for channel in "hsv"},
     "5dev/red.test": "0,1,0.5\n",
     "5dev/darkcyan.test": "0.5,1,0.5\n",
+    "25test/red.test": "0,1,1\n0,0,1\n",
+    "25test/darkcyan.test": "0.5,1,0.25\n",
 }
 
 
@@ -55,6 +57,12 @@ def test_it_is_downloaded_and_parsed_once(published, server):
     published.unlink()
     check(survey.load())
     assert server.requests == ["survey"]
+
+
+def test_the_test_split_is_read_apart(published):
+    answers = survey.load_test()
+    assert answers.rgb.tolist() == [[1, 0, 0], [1, 1, 1], [0, 0.25, 0.25]]
+    assert answers.name.tolist() == [0, 0, 1]
 
 
 def test_a_damaged_cache_is_rebuilt(published, folders):

@@ -94,7 +94,8 @@ class NeuralListener:
     def _cost(self, scenes: Scenes) -> int:
         """About how many numbers a context takes."""
         size, (_, parts, features) = scenes.referents.shape[1], scenes.features.values.shape
-        pairs = 64 * size**2 if self.network.compares else 0
+        compares = self.network.compares or getattr(self.network.head, "compares", False)
+        pairs = 64 * size**2 if compares else 0
         return size * parts * max(features, 54) + pairs + self.network.semantics.cost(size)
 
 
