@@ -285,3 +285,28 @@ def test_a_history_updates_a_lasting_latent_as_rsa_does(partner):
     joint = rsa.joint_listener(chain.speakers[0], log_latent_prior=belief)
     traced = jax.jit(lambda d: learned.at(d=d).log_listener())(0.6)
     assert_allclose(traced, rsa.marginalize(joint, axis=0), rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "lexicon",
+    [
+        lambda utterance: True if utterance == "any" else [False, True],
+        lambda utterance: 1.0 if utterance == "any" else [1],
+        {"any": True, "one": 1},
+    ],
+)
+def test_a_row_of_truth_values_is_not_taken_for_the_names_of_states(lexicon):
+    names = {"utterances": iter(["any", "one"]), "states": iter([0, 1])}
+    assert_allclose(Game(lexicon, **names).replace(alpha=2).lexicon, [[1, 1], [0, 1]])
+
+
+def test_a_cost_may_be_a_table_by_utterance_and_state():
+    cost = pd.DataFrame({"b": [np.log(4), 0], "a": [0, 0]}, ["pink", "red"])
+    speaker = Game({"red": ["a", "b"], "pink": ["b"]}, cost=cost).speaker()
+    assert_allclose(speaker["b"], [2 / 3, 1 / 3])
+
+
+def test_games_made_in_a_loop_keep_their_own_values():
+    lexicon = {"red": [0, 1], "pink": [1]}
+    games = [Game(lexicon, literal_prior=lambda state: odds**state) for odds in (1, 3)]  # noqa: B023
+    assert [each.listener(depth=0).loc["red", 1] for each in games] == pytest.approx([0.5, 0.75])

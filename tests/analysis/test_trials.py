@@ -227,3 +227,15 @@ def test_the_numpyro_model_is_the_likelihood_and_the_priors(trials):
 def test_bad_trials_are_named(trials, change, message):
     with pytest.raises(UserError, match=message):
         fitting.fit_trials(SAYING, change(trials)).intervals()
+
+
+def test_an_empty_cell_of_the_context_is_none():
+    game = Game(
+        lambda u, s: True,
+        utterances=["x"],
+        states=lambda third: ["a", "b", *filter(None, [third])],
+        context="third",
+    )
+    table = pd.DataFrame({"third": ["c", None, None], "word": "x", "picked": "a"})
+    predictions = fitting.Interpretation(game, heard="word", chosen="picked").predict(table)
+    assert_allclose(predictions.predicted, [1 / 3] * 3 + [1 / 2] * 2)

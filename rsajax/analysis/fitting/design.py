@@ -110,9 +110,9 @@ class Design:
             *dict.fromkeys([*solver.columns, *question.given.values(), *question.prompt])
         ]
         values = response.read(trials) if answered else np.ones((len(trials), 1))
-        firsts, self.row_of = distinct(
-            trials, [*self._conditions, *(question.option if is_read else ())], values
-        )
+        option = question.option if is_read else ()
+        require_filled(trials, [*question.given.values(), *question.prompt, *option])
+        firsts, self.row_of = distinct(trials, [*self._conditions, *option], values)
         contexts, context_of = _contexts(trials, solver.columns)
         places = np.array([solver.places[fingerprint(context)] for context in contexts])[context_of]
 
@@ -225,18 +225,20 @@ def distinct(
     return np.unique(kinds, return_index=True)[1], kinds
 
 
+def require_filled(trials: pd.DataFrame, columns: Sequence[str]) -> None:
+    for name in columns:
+        for row in trials.index[column(trials, name).isna()][:1]:
+            raise UserError(f"Row {row} has nothing for {name}: fill it, or drop the row.")
+
+
 def _codes(cells: pd.Series) -> np.ndarray:
     try:
-        codes = pd.factorize(cells)[0]
+        return pd.factorize(cells, use_na_sentinel=False)[0]
     except TypeError:  # Lists, say.
-        codes = pd.factorize(cells.map(fingerprint))[0]
-    for row in np.flatnonzero(codes < 0)[:1]:
-        raise UserError(
-            f"Row {cells.index[row]} has nothing for {cells.name}: fill it, or drop the row."
-        )
-    return codes
+        return pd.factorize(cells.map(fingerprint))[0]
 
 
 def _contexts(trials: pd.DataFrame, columns: Sequence[str]) -> tuple[list[dict], np.ndarray]:
     firsts, kinds = distinct(trials, columns)
-    return trials[list(columns)].iloc[firsts].to_dict("records") or [{}], kinds
+    table = trials[list(columns)].iloc[firsts].astype(object)
+    return table.where(table.notna(), None).to_dict("records") or [{}], kinds

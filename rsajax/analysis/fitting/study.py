@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse, special
 
 from rsajax.analysis.fitting import search
-from rsajax.analysis.fitting.design import Design, Rows, distinct
+from rsajax.analysis.fitting.design import Design, Rows, require_filled
 from rsajax.analysis.fitting.population import Population
 from rsajax.analysis.fitting.tasks import Task
 from rsajax.analysis.tables.labels import fingerprint
@@ -66,7 +66,7 @@ class Study:
             counts = np.ones_like(counts)
         else:
             for each in designs:
-                distinct(each.trials, [participant])  # Refuses a wrong name, or an empty cell.
+                require_filled(each.trials, [participant])
             units, self.people = pd.factorize(
                 pd.concat([d.trials[participant] for d in designs]), sort=True
             )

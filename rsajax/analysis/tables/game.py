@@ -76,7 +76,7 @@ class Game:
         self.context: Mapping[str, Value] = {}
         self._prepared: dict[object, tuple[Layout, Agents]] = {}
         if not self._variables.context:
-            self._check()
+            self._reasoning(1).check()
 
     def at(self, **values: Value) -> Self:
         """This game in a given context, or with given values of its parameters."""
@@ -237,15 +237,6 @@ class Game:
             self._prepared[key] = self.prepare([{}])
         return self._prepared[key]
 
-    def _check(self) -> None:
-        reasoning = self._reasoning(1)
-        for name, prior in reasoning.priors.items():
-            if not is_traced(prior) and np.all(prior == -np.inf):
-                raise UserError(f"The prior is 0 for every {name}: give one a weight above 0.")
-        agents = self._here()[1]
-        for rule in filter(None, (agents.lexicon, agents.cost, agents.utterance_prior)):
-            reasoning.table(rule)
-
     def _truth(self) -> Numbers:
         layout, agents = self._here()
         zeros = layout.present("utterance") + layout.present("state")
@@ -279,14 +270,19 @@ class Game:
         )
         if alpha is not None:
             changes["alphas"] = rationalities(alpha, layout)
-            if isinstance(alpha, list | tuple) and len(alpha) != depth:
+            if not is_traced(alpha) and np.ndim(alpha) and len(alpha) != depth:
                 raise UserError(
                     f"alpha lists {len(alpha)} levels but depth is {depth}: give one alpha for "
                     "each level, or one number for all."
                 )
         place = layout.place(given, 0)
         answer = getattr(self._reasoning(depth, **changes), role)(listed(about), list(given))
-        return answer[0, :, place]
+        answer = answer[0, :, place]
+        if given and not is_traced(answer) and np.all(answer == -np.inf):
+            raise UserError(
+                f"The model gives probability 0 to {given}: condition on what can be so."
+            )
+        return answer
 
     def _frame(self, log_table: Numbers, about: Value) -> pd.DataFrame:
         if is_traced(log_table):

@@ -104,9 +104,10 @@ def spread(
     shape = tuple(map(len, domains))
     if isinstance(table, pd.DataFrame | pd.Series) and domains:
         Domain(domains[0].name, table.index)
+        table = table.astype(object).where(table.notna(), np.nan)
         entries = table.items() if table.ndim == 1 else table.iterrows()
         table, missing = dict(entries), 0.0 if missing == 0 and not lists_name else np.nan
-    elif lists_name and len(domains) == 1 and not _is_numbers(table):
+    elif lists_name and len(domains) == 1 and not _is_truths(table, domains[0]):
         table = as_row(table)
     if isinstance(table, Mapping) and domains:
         first, *rest = domains
@@ -155,5 +156,12 @@ def as_numbers(values: Value) -> Numbers:
         ) from None
 
 
-def _is_numbers(row: Value) -> bool:
-    return isinstance(row, np.ndarray | jax.Array) and row.dtype.kind in "bf"
+def _is_truths(row: Value, states: Domain) -> bool:
+    """Whether an utterance's entry gives truth values, in place of naming the true states."""
+    if isinstance(row, np.ndarray | np.generic | jax.Array) and row.dtype.kind in "bf":
+        return bool(row.ndim) or isinstance(row, jax.Array) or _is_truths(row.item(), states)
+    if isinstance(row, float):
+        return not any(isinstance(x, float) and x == row for x in states.labels)
+    each = row if isinstance(row, list | tuple) else [row]
+    are_bools = all(isinstance(x, bool | np.bool) for x in each)
+    return bool(each) and are_bools and not any(isinstance(x, bool) for x in states.labels)

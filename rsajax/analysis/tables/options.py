@@ -1,7 +1,7 @@
 """`Game`'s options, checked and turned into variables and rules."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import jax
 import numpy as np
@@ -51,6 +51,9 @@ class Options:
     histories: Sequence[History] = ()
 
     def __post_init__(self) -> None:
+        for name in "utterances", "states":
+            object.__setattr__(self, name, _lasting(getattr(self, name)))
+        object.__setattr__(self, "latents", _lasting(self.latents))
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in choices:
                 raise unknown("choice", getattr(self, name), choices, f" for {name}")
@@ -114,9 +117,11 @@ class Options:
             else np.ravel(self.prior_at).tolist(),
             cost=None
             if self.cost is None
-            else Rule("the cost", self.cost, layout.COST, ("utterance",)),
+            else Rule("the cost", self.cost, layout.COST, _axes_of(self.cost)),
             scale_cost=self.scale_cost,
-            utterance_prior=rule("utterance_prior", self.utterance_prior, ("utterance",), np.nan),
+            utterance_prior=rule(
+                "utterance_prior", self.utterance_prior, _axes_of(self.utterance_prior), np.nan
+            ),
             alphas=rationalities(alpha, tables),
             utilities=self._utilities(tables),
             knows=None if self.knows is None else listed(self.knows),
@@ -160,6 +165,22 @@ def rationalities(alpha: Value, tables: Layout) -> list[Value]:
     return [
         one(each) for each in listed(alpha.tolist() if isinstance(alpha, np.ndarray) else alpha)
     ]
+
+
+def _lasting(values: Value) -> Value:
+    """Values that can be read again, which an iterator's cannot."""
+    if isinstance(values, Mapping):
+        return {name: _lasting(each) for name, each in values.items()}
+    return list(values) if isinstance(values, Iterator) else values
+
+
+def _axes_of(table: Value) -> tuple[str, ...]:
+    """A table by utterance may have a column for each state."""
+    if isinstance(table, Mapping):
+        return _PAIR if any(isinstance(row, Mapping) for row in table.values()) else _PAIR[:1]
+    return (
+        _PAIR if not callable(table) and not is_traced(table) and np.ndim(table) == 2 else _PAIR[:1]
+    )
 
 
 def _refuse_a_cycle(agents: Agents, tables: Layout) -> None:

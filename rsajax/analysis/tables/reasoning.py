@@ -70,7 +70,7 @@ class Reasoning:
             name: self._sums.normalize(log(self.table(rule)), self._axes([name]))
             for name, rule in layout.latent_priors.items()
         }
-        self.priors = {"state": self.state_prior, **priors}
+        self._priors = {"state": self.state_prior, **priors}
         self._choice = sum(priors.pop(name) for name in agents.chooses)
         self._latent_prior = sum(priors.values(), np.zeros([1] * self._even.ndim))
         # Every round is judged by the partner as first imagined, so order does not matter.
@@ -81,6 +81,20 @@ class Reasoning:
             )
             if not is_traced(self._latent_prior) and (self._latent_prior == -np.inf).all():
                 raise UserError("No value of the latents allows those rounds: soften the lexicon.")
+
+    def check(self) -> None:
+        """Calls every function now: mistakes show early, and a loop's variable has not moved on."""
+        agents = self._agents
+        for name, prior in self._priors.items():
+            if not is_traced(prior) and np.all(prior == -np.inf):
+                raise UserError(f"The prior is 0 for every {name}: give one a weight above 0.")
+        parts = [part for utility in agents.utilities for part in utility.parts]
+        fields = (value for each in (agents, *parts) for value in vars(each).values())
+        for rule in (*fields, *agents.alphas):
+            if isinstance(rule, Rule):
+                self.table(rule)
+        for about in agents.knows or (), *(getattr(part, "about", ()) for part in parts):
+            self._layout.grouping(self._split(about)[1])
 
     def belief(self, about: Sequence[Value]) -> Numbers:
         """log P(about), before anything is said, `[contexts, 1, 1, about]`."""
