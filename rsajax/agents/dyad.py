@@ -11,10 +11,9 @@ from rsajax import rsa
 from rsajax.agents import blends, listeners, reasoning
 from rsajax.agents.protocols import Alternatives, Listener, Speaker
 from rsajax.agents.reasoning import Pragmatic
+from rsajax.agents.speaking import Helpful
 from rsajax.agents.utterances import Utterances
 from rsajax.data.rounds import Rounds
-
-SPEAKER_ALPHA = 10.0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,8 +48,12 @@ class Dyad:
         beliefs = np.stack([listen(utterances, rounds) for listen in ingredients])
         return np.asarray(blends.blend(beliefs, self.blend_weights))
 
-    def choose(self, rounds: Rounds, *, level: int) -> list[str]:
-        """What S0, S1, S3 or a higher speaker says of each target."""
-        listener = self.pragmatic(level // 2).reason if level else None
-        options = self.alternatives(rounds)
-        return reasoning.choose(listener, self.speaker, options, rounds, SPEAKER_ALPHA)
+    def helpful(self, level: int, *, options_are_all: bool = True) -> Helpful:
+        """S0, S1, S3 or a higher speaker.
+
+        One that weighs all the alternatives may take them for its listener's too, which is quicker.
+        """
+        if level < 3:
+            return Helpful(self.speaker, self.literal if level else None)
+        listener = self.pragmatic(level // 2)
+        return Helpful(self.speaker, listener.reason if options_are_all else listener)

@@ -1,4 +1,4 @@
-"""Pragmatic agents, from any listener, any alternatives and any reasoner."""
+"""A pragmatic listener, from any listener, any alternatives and any reasoner."""
 
 import dataclasses
 from collections.abc import Callable
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rsajax import rsa
-from rsajax.agents.protocols import Alternatives, Listener, Reasoner, Speaker
+from rsajax.agents.protocols import Alternatives, Listener, Reasoner
 from rsajax.agents.tables import in_groups
 from rsajax.agents.utterances import Utterances
 from rsajax.compiling import in_chunks, in_float32
@@ -60,7 +60,7 @@ class Pragmatic:
             )
         given = {} if log_prior is None else {"log_prior": np.asarray(log_prior, np.float32)}
         if self.cost is not None:
-            given["cost"] = np.array([*map(self.cost, options.texts), 0], np.float32)[options.index]
+            given["cost"] = options.map(self.cost)
 
         def reason(chunk: np.ndarray, *values: np.ndarray) -> ArrayLike:
             return self.reasoner(chunk, **dict(zip(given, values, strict=True)))
@@ -89,22 +89,3 @@ def pragmatic(
         repeats: Whether an alternative that is given twice counts twice, as samples should.
     """
     return Pragmatic(listener, alternatives, reasoner, cost, log_prior, repeats)
-
-
-def choose(
-    listener: Listener | None, speaker: Speaker, options: Utterances, rounds: Rounds, alpha: float
-) -> list[str]:
-    """What a pragmatic speaker is likeliest to say of each target; with no listener, S0.
-
-    Its cost is S0's surprisal, which keeps it to what people would say.
-    """
-    said = np.empty(len(rounds), object)
-    for rows, others, group in in_groups(options, rounds):
-        others = others.compact().without_repeats()
-        utility = speaker.log_likelihood(others, group)
-        if listener is not None:
-            helpful = utility + alpha * listener(others, group)[..., 0]
-            # Where nothing leads to the target, S0 decides.
-            utility = np.where(np.isfinite(helpful).any(axis=1, keepdims=True), helpful, utility)
-        said[rows] = others[np.arange(len(rows)), utility.argmax(axis=1)].tolist()
-    return said.tolist()

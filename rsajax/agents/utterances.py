@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -44,6 +44,10 @@ class Utterances:
     def tolist(self) -> list:
         """The texts, nested as the index is, with None for none."""
         return np.array([*self.texts, None], object)[self.index].tolist()
+
+    def map(self, function: Callable[[str], float]) -> np.ndarray:
+        """A number for each utterance, worked out once a text, and 0 for none."""
+        return np.array([*map(function, self.texts), 0], np.float32)[self.index]
 
     def compact(self) -> Self:
         """The same table, with only the texts that it uses."""

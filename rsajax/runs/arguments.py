@@ -10,6 +10,7 @@ import numpy as np
 
 from rsajax.agents.protocols import Alternatives
 from rsajax.agents.utterances import Utterances
+from rsajax.config import Config
 from rsajax.data.rounds import Rounds, from_lists, with_target
 from rsajax.data.tokens import tokenize
 from rsajax.errors import UserError
@@ -76,6 +77,16 @@ def as_alternatives(given: Any, rounds: int) -> Alternatives:
             "or as such a list for each round."
         )
     return lambda _: table
+
+
+def as_alpha(alpha: object) -> float:
+    return Config.settings()["alpha"].check("alpha", alpha)
+
+
+def as_random(seed: int | None) -> np.random.Generator:
+    if not (seed is None or (isinstance(seed, numbers.Integral) and seed >= 0)):
+        raise UserError(f"The seed cannot be {seed!r}; give a whole number from 0 up, or None.")
+    return np.random.default_rng(seed)
 
 
 def as_log_prior(prior: Any, rounds: Rounds) -> np.ndarray:

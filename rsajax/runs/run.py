@@ -16,6 +16,7 @@ from rsajax.agents.dyad import Dyad
 from rsajax.agents.neural.listener import NeuralListener
 from rsajax.agents.neural.partner import Partner
 from rsajax.agents.protocols import Alternatives, Listener, Speaker
+from rsajax.agents.speaking import Helpful
 from rsajax.agents.utterances import Utterances
 from rsajax.analysis import summary
 from rsajax.compiling import in_float32
@@ -30,7 +31,7 @@ from rsajax.storage import files
 from rsajax.storage.files import PathLike
 
 if TYPE_CHECKING:
-    import pandas as pd
+    import pandas as pd  # a third of a second, which `listen` and `speak` do without
 
 
 @dataclasses.dataclass(frozen=True)
@@ -178,28 +179,88 @@ class Run:
         *,
         agent: str = "s1",
         alternatives: Any = None,
+        alpha: float | None = None,
+        cost: Any = None,
+        sample: bool = False,
+        seed: int | None = None,
         extrapolate: bool = False,
     ) -> Any:
         """An utterance for the referent at `target`, or a list for a list of contexts.
 
         Args:
-            agent: "s0" says what is likeliest. "s1" also weighs how well L0 would do, "s3" how
+            agent: "s0" says what people would. "s1" also weighs how well L0 would do, "s3" how
                 well L2 would, and so on.
             alternatives: The utterances to choose from, as in `listen`.
+            alpha: The weight on being understood; 10 by default.
+            cost: As in `listen`.
+            sample: Whether to draw an utterance, with this `seed`, in place of the likeliest.
         """
         rounds, single = arguments.aimed_rounds(self.kind, "", colors, target)
         self._admit(rounds, extrapolate)
-        level = arguments.level(agent, "s", "s0, s1, s3, ...")
-        said = self._dyad(rounds, alternatives).choose(rounds, level=level)
+        dyad, random = self._dyad(rounds, alternatives), arguments.as_random(seed)
+        is_free = sample and alternatives is None
+        speaker = self._helpful(dyad, agent, alpha, cost, options_are_all=not is_free)
+        if is_free:
+            options, weights = speaker.candidates(rounds, random)
+        else:
+            options = dyad.alternatives(rounds).flat()
+            weights = speaker.among(options, rounds)
+        if not np.isfinite(weights).any(axis=1).all():
+            raise UserError("The cost rules out every utterance; make some cost finite.")
+        picks = (weights + random.gumbel(size=weights.shape) if sample else weights).argmax(axis=1)
+        said = options[np.arange(len(rounds)), picks].tolist()
         return said[0] if single else said
 
+    def descriptions(
+        self,
+        colors: Any,
+        target: int = 0,
+        *,
+        agent: str = "s1",
+        alternatives: Any = None,
+        alpha: float | None = None,
+        cost: Any = None,
+        extrapolate: bool = False,
+    ) -> "pd.Series":
+        """The probability of each utterance that `speak` weighs in one round, likeliest first."""
+        import pandas as pd
+
+        rounds, single = arguments.aimed_rounds(self.kind, "", colors, target)
+        if not single:
+            raise UserError("descriptions takes one context and one target; call it for each.")
+        self._admit(rounds, extrapolate)
+        dyad = self._dyad(rounds, alternatives)
+        options = dyad.alternatives(rounds).flat().without_repeats()
+        (log_probs,) = self._helpful(dyad, agent, alpha, cost).among(options, rounds)
+        rows = pd.Index(options.tolist()[0], name="utterance")
+        table = pd.Series(np.exp(log_probs.astype(float)), rows, name="probability")
+        return table[rows.notna()].sort_values(ascending=False, kind="stable")
+
     def likelihood(
-        self, utterance: Any, colors: Any, target: Any = 0, *, extrapolate: bool = False
+        self,
+        utterance: Any,
+        colors: Any,
+        target: Any = 0,
+        *,
+        agent: str = "s0",
+        alternatives: Any = None,
+        alpha: float | None = None,
+        cost: Any = None,
+        extrapolate: bool = False,
     ) -> Any:
-        """The probability that S0 says the utterance of the referent at `target`."""
+        """The probability that a speaker says the utterance of the referent at `target`.
+
+        Plain S0's is among all utterances. Given any other option of `speak`, it is among the
+        alternatives and this one.
+        """
         rounds, single = arguments.aimed_rounds(self.kind, utterance, colors, target)
         self._admit(rounds, extrapolate)
-        logs = self.speaker.log_likelihood(Utterances.of(rounds.utterances), rounds)
+        dyad, said = self._dyad(rounds, alternatives), Utterances.of(rounds.utterances)
+        speaker = self._helpful(dyad, agent, alpha, cost)
+        if speaker.listener is None and alternatives is None and cost is None:
+            logs = self.speaker.log_likelihood(said, rounds)
+        else:
+            logs = speaker.among(said.beside(dyad.alternatives(rounds)), rounds)[:, 0]
         return np.exp(logs.astype(float))[0 if single else slice(None)]
 
     @in_float32
@@ -207,7 +268,7 @@ class Run:
         self, utterance: str, colors: Any, *, alternatives: Any = None, extrapolate: bool = False
     ) -> Explanation:
         """The alternatives, and the L0, S1 and L2 tables, of one round."""
-        import pandas as pd  # a third of a second, which talking to a run does not need
+        import pandas as pd
 
         rounds = from_lists([utterance], [colors], self.kind)
         self._admit(rounds, extrapolate)
@@ -287,6 +348,25 @@ class Run:
             self.experience.require_familiar(rounds)
         self.warn_of_unknown_words(rounds.utterances)
 
+    def _helpful(
+        self,
+        dyad: Dyad,
+        agent: str,
+        alpha: float | None,
+        cost: Any,
+        *,
+        options_are_all: bool = True,
+    ) -> Helpful:
+        level = arguments.level(agent, "s", "s0, s1, s3, ...")
+        speaker = dyad.helpful(level, options_are_all=options_are_all)
+        if alpha is not None:
+            if not level:
+                raise UserError('S0 has no listener in mind, so it takes no alpha; use agent="s1".')
+            speaker = dataclasses.replace(speaker, alpha=arguments.as_alpha(alpha))
+        return (
+            speaker if cost is None else dataclasses.replace(speaker, cost=arguments.as_cost(cost))
+        )
+
     def _dyad(self, rounds: Rounds, alternatives: Any, alpha: float | None = None) -> Dyad:
         """The dyad, with what the caller would have otherwise."""
         dyad = self.dyad
@@ -296,7 +376,7 @@ class Run:
                 self.warn_of_unknown_words(source(rounds).texts)
             dyad = dataclasses.replace(dyad, alternatives=source)
         if alpha is not None:
-            dyad = dataclasses.replace(dyad, alpha=Config.settings()["alpha"].check("alpha", alpha))
+            dyad = dataclasses.replace(dyad, alpha=arguments.as_alpha(alpha))
         return dyad
 
 

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rsajax import agents, rsa
-from rsajax.agents import Utterances, reasoning
+from rsajax.agents import Utterances
+from rsajax.agents.speaking import Helpful
 from rsajax.data.rounds import from_lists
 from rsajax.errors import UserError
 from rsajax.referents import Kind
@@ -87,8 +88,10 @@ def test_a_speaker_says_what_is_both_likely_and_understood():
 
     rounds = from_lists([""], [["blue circle", "blue square"]], Named())
     options = agents.fixed(WORDS)(rounds)
-    assert reasoning.choose(None, Terse(), options, rounds, 10) == ["blue"]
-    assert reasoning.choose(L0, Terse(), options, rounds, 10) == ["circle"]
+    for listener, weights in ((None, [1, 1, 1, 1]), (L0, [0.5**2, 0, 0, 1])):
+        expected = np.exp([-4, -5, -6, -6]) * weights
+        chances = np.exp(Helpful(Terse(), listener, alpha=2).among(options, rounds))
+        np.testing.assert_allclose(chances, [expected / expected.sum()], atol=1e-6)
 
 
 @pytest.mark.parametrize(

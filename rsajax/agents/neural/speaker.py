@@ -108,8 +108,8 @@ class NeuralSpeaker:
     def log_likelihood(self, utterances: Utterances, rounds: Rounds) -> np.ndarray:
         """Unknown words share their token's probability."""
         utterances = utterances.compact()
-        shares = np.array([*map(self.vocabulary.log_share, utterances.texts), 0], np.float32)
-        return self.log_likelihood_of_tokens(utterances, rounds) + shares[utterances.index]
+        shares = utterances.map(self.vocabulary.log_share)
+        return self.log_likelihood_of_tokens(utterances, rounds) + shares
 
     @in_float32
     def log_likelihood_of_tokens(self, utterances: Utterances, rounds: Rounds) -> np.ndarray:
