@@ -30,12 +30,13 @@ SPLIT_URL = (
     "models/preprocessing/model_inputs/data_split.json"
 )
 # Of the rounds, their pictures and their splits.
-DIGEST = "c796b025d8dbd855157fc2e609c45dc3f9c6b6e670a32c547a40e02b39388d04"
+DIGEST = "f92bd76121b3cc8305f82f1d10612ad6ed88e6628a1f319e2fb9327447fe47c0"
 SHAPES_A_ROUND = 10
 PIXELS = 112  # a quarter of the work of 224, and a silhouette has no finer detail
 NOTE = "KiloGram's distractors are drawn here, so figures are not comparable with its paper's."
 
 _SPLITS = {"train": "train", "development": "dev", "heldout": "test"}
+_PALE = re.compile(rb'lightgray|(?<=stroke=")white')
 _WANTED = re.compile(r"[^/]+/data/(full\.json|tangrams-svg/[\w-]+\.svg)")
 
 
@@ -48,9 +49,9 @@ def load() -> Reading:
     with download.verifying(folder):
         described = json.loads((folder / "full.json").read_bytes())
         shapes = json.loads((folder / "data_split.json").read_bytes())
-        # The pieces are light gray, which a vision model hardly sees on white.
+        # A vision model hardly sees light gray on white, and the seams hide the shape from it.
         drawings = [
-            (folder / "tangrams-svg" / f"{name}.svg").read_bytes().replace(b"lightgray", b"black")
+            _PALE.sub(b"black", (folder / "tangrams-svg" / f"{name}.svg").read_bytes())
             for name in sorted(described)
         ]
         random, played = np.random.RandomState(0), []  # whose stream NumPy never changes

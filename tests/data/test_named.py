@@ -82,7 +82,9 @@ def test_kilogram(server, monkeypatch, folders, published):
         name: [f"{name}-{n}" for n in range(11)] for name in ("train", "development", "heldout")
     }
     names = [name for each in shapes.values() for name in each]
-    members = {f"data/tangrams-svg/{name}.svg": f"<svg {name} lightgray/>" for name in names}
+    members = {
+        f"data/tangrams-svg/{name}.svg": f'<svg {name} lightgray stroke="white"/>' for name in names
+    }
     members["data/full.json"] = json.dumps({name: [{"whole": name}] * 2 for name in names})
     members["data/tangrams-svg/../../../escaped.svg"] = "<svg/>"
     with tarfile.open(fileobj=(content := io.BytesIO()), mode="w:gz") as archive:
@@ -99,7 +101,8 @@ def test_kilogram(server, monkeypatch, folders, published):
     assert {len(set(row)) for row in labels} == {10}
     assert set(labels[reading.split == "test"].flat) == set(shapes["heldout"])
     assert (
-        reading.rounds.contexts[0][0].columns["image"].values[0].source == b"<svg train-0 black/>"
+        reading.rounds.contexts[0][0].columns["image"].values[0].source
+        == b'<svg train-0 black stroke="black"/>'
     )
     assert len([path for path in folders.data.parent.rglob("*") if path.is_file()]) == 33 + 2
 
