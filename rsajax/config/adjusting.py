@@ -21,6 +21,7 @@ FLUENT_SPEAKER = {
     "speaker_dropout": 0.2,
 }
 _OF_BOTH = ("features", "memory", "glove")
+_PRETRAINED = ("pretrained", "listener_pretrained")
 _DISAGREEMENTS = {
     "s-s": {"listener_labels": "target", "answer": "target"},
     "l-s": {"listener_labels": "choice", "answer": "target"},
@@ -98,7 +99,8 @@ def configure(model: str | Config, *, suited_to: Profile | None = None, **settin
     changes = implied | settings
     if suited_to and isinstance(model, str) and registry.lookup("model", model).is_built_in:
         # What suits may depend on the parts that the settings choose, and the settings still win.
-        config = suit(_changed(config, changes), suited_to)
+        wanted = any(changes.get(name, "none").lower() != "none" for name in _PRETRAINED)
+        config = suit(_changed(config, changes), suited_to, wants_pretrained=wanted)
     return _changed(config, changes)
 
 

@@ -19,12 +19,17 @@ class Profile:
     are_colors: bool
 
 
-def suit(config: Config, profile: Profile) -> Config:
+def suit(config: Config, profile: Profile, *, wants_pretrained: bool) -> Config:
     """The same model, to be trained as the corpus needs. On single colors nothing changes."""
     if profile.are_colors or config.model == "untuned":
         return config
+    listeners = [_listener(each, profile) for each in config.listeners]
+    if profile.parts > 1 and len(listeners) > 1 and not wants_pretrained:
+        # Talk of parts is long, so a pretrained member would cost several times all the others.
+        recurrent = (each for each in listeners if each.encoder != "bert")
+        listeners = [x.replace(epochs=2 * x.epochs, dropout=0.5) for x in recurrent] or listeners
     return config.replace(
-        listeners=tuple(_listener(each, profile) for each in config.listeners),
+        listeners=tuple(listeners),
         speaker=_speaker(config.speaker, profile),
         beam_size=min(config.beam_size, math.ceil(_ALTERNATIVES / profile.referents)),
     )

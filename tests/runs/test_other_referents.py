@@ -83,6 +83,16 @@ def test_a_pretrained_encoder_that_the_user_chose_is_trained_gently():
     assert bert.learning_rate < lstm.learning_rate
 
 
+def test_on_parts_best_has_a_pretrained_member_only_if_asked():
+    def encoders(parts, **settings):
+        config = configure("best", suited_to=profile(parts=parts), **settings)
+        return {listener.encoder for listener in config.listeners}
+
+    assert encoders(1) == encoders(9, pretrained="mine") == {"lstm", "bert"}
+    assert encoders(9) == encoders(9, pretrained="none") == {"lstm"}
+    assert encoders(9, listener_encoder="bert") == {"bert"}
+
+
 @pytest.mark.parametrize("head", ["mentions", "projection"])
 def test_each_head_trains_through_rsa_with_comparison_and_a_learned_correlation(head, flags):
     options = {"listener_recursion": 2, "listener_comparison": True, "listener_width": 8}
