@@ -58,6 +58,8 @@ class Chain:
         rules, sums = self._rules, dataclasses.replace(self._sums, shifted=True)
         prior = rules.log_prior if rules.literal_prior else None
         heard = listen(rules.log_meaning, prior, self.state_axis, sums)
+        # Stored once, or XLA computes it anew for each slice of a short axis.
+        heard = heard._replace(gain=jax.lax.optimization_barrier(heard.gain))
         return heard.belief, self._speak(heard, alpha, rules.costs, sums)
 
     def step(self, speaker: Array, alpha: Array) -> tuple[Array, Array]:

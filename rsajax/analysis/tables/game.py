@@ -125,7 +125,7 @@ class Game:
                 raise UserError(
                     f"word_by_word uses the lexicon and the prior alone: leave out {name}."
                 )
-        said = layout.first.domains["utterance"].labels
+        said = layout.first.domains["utterance"].values
         agents = incremental(
             self.log_meaning, said, alpha=alpha, word_cost=word_cost, log_prior=self.log_prior
         )
