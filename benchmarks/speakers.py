@@ -1,6 +1,6 @@
 """How a run's speakers talk, beside people, and how well another seed's listener understands them.
 
-    python benchmarks/speakers.py WORKDIR [--split=dev] [--rounds=3000] [--alphas=10]
+    python benchmarks/speakers.py WORKDIR [--split=dev] [--rounds=3000] [--alphas=1,10]
 
 The workdir is a run of at least two seeds on Colors in Context.
 """
@@ -39,7 +39,7 @@ def main() -> None:
     parser.add_argument("workdir")
     parser.add_argument("--split", default="dev")
     parser.add_argument("--rounds", type=int, default=3000)
-    parser.add_argument("--alphas", default="10")
+    parser.add_argument("--alphas", default="1,10")
     args = parser.parse_args()
     rsajax.set_up_jax(seeds=1)
     logging.getLogger("rsajax").setLevel(logging.ERROR)

@@ -70,6 +70,7 @@ def test_they_are_trained_resumed_swept_and_loaded(plugin, call, launch, monkeyp
     assert "already finished" in launch(*command)
     plugin.write_text(plugin.read_text().replace("scores - threshold", "scores + threshold"))
     assert "code of semantics logistic" in launch.error(*command)
+    assert "has changed" in launch.error("evaluate", "--workdir=run", "--plugins=my_parts.py")
 
 
 def test_their_settings_become_flags(plugin, call):
@@ -100,6 +101,12 @@ class Pooled(nn.Module):
         return nn.Embed(99, 4)(tokens).mean(axis=1)
 
 
+class Dropping(nn.Module):
+    @nn.compact
+    def __call__(self, tokens, mask, dropout):
+        return nn.Dropout(0 if dropout is None else dropout)(nn.Embed(99, 4)(tokens), False)
+
+
 class Needy(nn.Module):
     depth: int
 
@@ -110,6 +117,8 @@ class Needy(nn.Module):
         ("semantics", lambda scores, present: scores.sum(-1), "for each score"),
         ("encoder", Pooled, r"a state a token, \[B, T, H\]"),
         ("encoder", Needy, "give each of its parameters a default"),
+        ("encoder", Dropping, r"layers\.drop"),
+        ("semantics", lambda scores, present, width=0.5: scores, "rename the part's"),
         ("head", lambda: print, "must be a Flax Linen module"),
     ],
 )
@@ -131,6 +140,31 @@ def test_a_slip_in_a_part_is_named_before_a_workdir_is_made(tmp_path, role, part
 def test_a_bad_registration_is_refused(role, name, message):
     with pytest.raises(UserError, match=message):
         rsajax.register(role, name)(print)
+
+
+def test_a_setting_is_its_own_parts_though_another_has_its_name():
+    rsajax.register("semantics", "mine")(lambda scores, present, correlation=0.3: scores)
+    rsajax.register("encoder", "mine")(lambda vocabulary_size=9, pretrained="a": None)
+
+    def listener(**settings):
+        return config.configure("applied_max", **settings).listeners[0]
+
+    assert listener(listener_semantics="pure").correlation == "max"
+    assert listener(listener_semantics="mine").correlation == 0.3
+    assert listener(listener_semantics="mine", listener_correlation=0.5).correlation == 0.5
+    own = config.configure("base", listener_encoder="mine")
+    assert config.configure(own, listener_pretrained="b").listeners[0].encoder == "mine"
+    assert "listener_vocabulary_size" not in config.SETTINGS
+
+
+def test_a_preset_is_suited_to_the_corpus_if_it_asks():
+    rsajax.register("model", "fixed")(lambda: config.configure("base"))
+    rsajax.register("model", "suited")(lambda suit: suit(config.configure("base")))
+    grids = config.Profile(rounds=8000, referents=3, parts=9, are_colors=False)
+    fixed, suited, base = (
+        config.configure(m, suited_to=grids) for m in ("fixed", "suited", "base")
+    )
+    assert fixed.listeners == config.MODELS["base"].listeners != base.listeners == suited.listeners
 
 
 def test_a_config_and_a_corpus_are_the_same_experiment_as_their_names(demo_run):

@@ -12,13 +12,14 @@ _TOLERATED_LOSS = 0.01  # in accuracy
 def safe_sharpness(log_probs: np.ndarray, answers: np.ndarray) -> float:
     """The power for a listener's probabilities [N, S] that keeps it from being worse than a guess.
 
-    That is 1, unless dev leaves room for doubt. Dev picked the epoch and so flatters it: a share
-    2/√N of its answers is taken to be random, and a standard error is added to its loss.
+    That is 1, unless dev leaves room for doubt. Dev picked the epoch and so flatters it: three
+    standard errors of its mistakes are taken to be random answers, and one is added to its loss.
     """
     possible = np.isfinite(log_probs)
     scores = np.where(possible, log_probs, -np.inf).astype(float)
     options = possible.sum(axis=1).clip(1)
-    doubt = min(1, 2 / np.sqrt(len(answers)))
+    mistakes = np.sum(1 - np.asarray(metrics.credit(log_probs, answers)))
+    doubt = min(1, 3 * np.sqrt(1 + mistakes) / len(answers))
     right = np.maximum(scores[np.arange(len(answers)), answers], 50 * FLOOR)
     expected = (1 - doubt) * right + doubt * scores.sum(axis=1, where=possible) / options
 

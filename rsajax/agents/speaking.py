@@ -17,7 +17,6 @@ from rsajax.agents.utterances import Utterances
 from rsajax.data.batches import NONE
 from rsajax.data.rounds import Rounds
 
-ALPHA = 10.0
 _DRAWS = 16
 
 
@@ -25,7 +24,7 @@ _DRAWS = 16
 class Helpful:
     speaker: Speaker
     listener: Listener | None  # with none, it is S0
-    alpha: float = ALPHA
+    alpha: float = 1.0
     cost: Callable[[str], float] | None = None
 
     def among(self, options: Utterances, rounds: Rounds) -> np.ndarray:

@@ -14,7 +14,7 @@ def draw(ranked: pd.DataFrame) -> Figure:
     scale = {"vmin": low, "vmax": high + 1e-9, "cmap": "viridis" if listens else "viridis_r"}
     panels = ranked.groupby("optimizer", sort=False)
     rows, columns = (ranked[axis].nunique() for axis in ("learning_rate", "dropout"))
-    size = (len(panels) * (0.55 * columns + 0.4) + 1.6, 0.4 * rows + 1.5)
+    size = (len(panels) * (0.55 * max(3, columns) + 0.4) + 1.6, 0.4 * max(2, rows) + 1.5)
     figure = Figure(figsize=size, layout="constrained")
     axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
     for ax, (optimizer, settings) in zip(axes, panels, strict=True):

@@ -69,7 +69,7 @@ def _unseen(run: "Run", rounds: "Rounds", given: options.Given) -> "Rounds":
 
     if given.get("seen") or "data" not in given:
         return rounds
-    experience = evaluation.experience(run)
+    experience = evaluation.experience(run, given["data"])
     if not experience.arrays:
         print("This run kept no record of its rounds and its data is gone, so none is left out.")
     if "split" in given and experience.is_own_split(rounds, given["split"]):

@@ -65,14 +65,17 @@ def model_settings() -> Groups:
     }
 
 
-def parse(arguments: Sequence[str], about: str | None, groups: Callable[[], Groups]) -> Given:
+def parse(
+    arguments: Sequence[str], about: str | None, groups: Callable[[], Groups], *, points: int = 1
+) -> Given:
     """The flags that were given, checked. With --help, prints the page and exits.
 
     `groups` is called once any plugins are imported, since their parts bring flags of their own.
+    JAX must be set up before that, for `points` times as many networks as seeds.
     """
     early = {"plugins": PLUGINS, "seeds": SETTINGS["seeds"], **runtime.FLAGS}
     if plugins := (first := _read(arguments, early, known_only=True)).get("plugins"):
-        runtime.configure(first, members=first.get("seeds", 10))  # before a plugin can start JAX
+        runtime.configure(first, members=points * first.get("seeds", 10))
         for name in plugins:
             _import(name)
     every = {**groups(), "Your own parts": {"plugins": PLUGINS}}

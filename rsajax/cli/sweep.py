@@ -13,7 +13,7 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from rsajax import config
+from rsajax import config, machine
 from rsajax.cli import options, runtime
 from rsajax.config import Config, NetworkConfig, Setting
 from rsajax.errors import UserError
@@ -38,7 +38,7 @@ FLAGS = {
 
 
 def main(arguments: Sequence[str]) -> None:
-    given = options.parse(arguments, __doc__, _groups)
+    given = options.parse(arguments, __doc__, _groups, points=machine.cores())
     model, network = given.get("model", "base_clamped"), given.get("network", "listener")
     settings = {"seeds": 1} | {k: v for k, v in given.items() if k in config.SETTINGS}
     wanted = config.configure(model, **settings)

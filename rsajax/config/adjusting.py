@@ -69,8 +69,9 @@ def _settings() -> dict[str, Setting]:
     }
 
 
-def _preset(name: str) -> Config:
-    config = registry.lookup("model", name).code()
+def _preset(name: str, suit: Callable[[Config], Config] = lambda config: config) -> Config:
+    part = registry.lookup("model", name)
+    config = part.code(**part.arguments(suit=suit))
     if not isinstance(config, Config):
         raise UserError(f"The model {name!r} must return a Config, such as configure's.")
     return config.replace(model=name)
@@ -83,7 +84,7 @@ MODELS: Mapping[str, Config] = _Current(lambda: {n: _preset(n) for n in registry
 def configure(model: str | Config, *, suited_to: Profile | None = None, **settings: Any) -> Config:
     """A preset, or a `Config`, with some `SETTINGS` changed. A listener's applies to each listener.
 
-    A preset that comes with rsajax is first suited to the corpus that `suited_to` describes.
+    A preset that asks for it is first suited to the corpus that `suited_to` describes.
 
     >>> configure("base", seeds=2, listener_epochs=5).listeners[0].epochs
     5
@@ -95,12 +96,14 @@ def configure(model: str | Config, *, suited_to: Profile | None = None, **settin
             nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)[0]
             raise UserError(f"There is no setting {name!r}; the nearest is {nearest!r}.")
         settings[name] = known[name].check(name, value)
-        implied |= _implications(name, settings[name])
+        implied |= _implications(config, name, settings[name])
     changes = implied | settings
-    if suited_to and isinstance(model, str) and registry.lookup("model", model).is_built_in:
+    if suited_to and isinstance(model, str):
         # What suits may depend on the parts that the settings choose, and the settings still win.
         wanted = any(changes.get(name, "none").lower() != "none" for name in _PRETRAINED)
-        config = suit(_changed(config, changes), suited_to, wants_pretrained=wanted)
+        config = _preset(
+            model, lambda plain: suit(_changed(plain, changes), suited_to, wants_pretrained=wanted)
+        )
     return _changed(config, changes)
 
 
@@ -150,14 +153,18 @@ def strategy(config: Config) -> str:
     return next((name for name, each in _DISAGREEMENTS.items() if each == own), "s-s")
 
 
-def _implications(name: str, value: Any) -> dict[str, Any]:
+def _implications(config: Config, name: str, value: Any) -> dict[str, Any]:
     """The settings that go with this one, unless they are given too."""
     if name == "disagreements":
         return _DISAGREEMENTS[value]
     if name == "listener_recursion" and value:
         return {"alpha": value}
-    if name == "listener_pretrained":
-        return {"listener_encoder": "lstm" if value.lower() == "none" else "bert"}
+    if name == "listener_pretrained" and value.lower() == "none":
+        return {"listener_encoder": "lstm"}
+    if name == "listener_pretrained" and not all(
+        hasattr(x, "pretrained") for x in config.listeners
+    ):
+        return {"listener_encoder": "bert"}
     return FLUENT_SPEAKER if (name, value) == ("memory", "survey") else {}
 
 

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from rsajax.config.registry import register
 from rsajax.config.schema import Config, ListenerConfig, SpeakerConfig
 
+Suit = Callable[[Config], Config]
+
 _BASE = ListenerConfig(epochs=40, optimizer="adamw", dropout=0.5, averaging=0.995)
 # From the identity every marginal starts near zero, where the pure rule has no gradient.
 _PURE = _BASE.replace(semantics="pure", learning_rate=4e-4, sigma_start=0.02, epochs=60)
@@ -26,8 +28,8 @@ _PRETRAINED = _COMPARING.replace(
 )
 
 
-def _with(listener: ListenerConfig) -> Callable[[], Config]:
-    return lambda: Config(listeners=(listener,), speaker=SpeakerConfig(epochs=10))
+def _with(listener: ListenerConfig) -> Callable[[Suit], Config]:
+    return lambda suit: suit(Config(listeners=(listener,), speaker=SpeakerConfig(epochs=10)))
 
 
 register("model", "base")(_with(_BASE))
@@ -37,20 +39,24 @@ register("model", "pure_max")(_with(_PURE.replace(correlation="max")))
 register("model", "applied_indep")(_with(_APPLIED))
 register("model", "applied_max")(_with(_APPLIED.replace(correlation="max")))
 register("model", "applied_correlated")(_with(_APPLIED.replace(correlation="similarity")))
-register("model", "untuned")(
-    _with(ListenerConfig(epochs=40, optimizer="adadelta", learning_rate=0.2))
-)
+
+
+@register("model", "untuned")
+def _untuned() -> Config:
+    """The paper's settings, whatever the corpus."""
+    listener = ListenerConfig(epochs=40, optimizer="adadelta", learning_rate=0.2)
+    return Config(listeners=(listener,), speaker=SpeakerConfig(epochs=10))
 
 
 @register("model", "speaker_listener")
-def _speaker_listener() -> Config:
+def _speaker_listener(suit: Suit) -> Config:
     speaker = SpeakerConfig(epochs=30, color_encoder="lstm")
-    return Config(listeners=(ListenerConfig(epochs=5),), speaker=speaker)
+    return suit(Config(listeners=(ListenerConfig(epochs=5),), speaker=speaker))
 
 
 @register("model", "best")
-def _best() -> Config:
-    return Config(
+def _best(suit: Suit) -> Config:
+    config = Config(
         listeners=(
             _RECURRENT,
             _RECURRENT.replace(features="lab"),
@@ -62,10 +68,11 @@ def _best() -> Config:
         copies=2,
         blend=True,
     )
+    return suit(config)
 
 
 @register("model", "everyday")
-def _everyday() -> Config:
+def _everyday(suit: Suit) -> Config:
     """Its corpus is large, so a few epochs are many steps."""
     pace = {"learning_rate": 6e-3, "schedule": "linear", "batch_size": 256}
     listener = ListenerConfig(
@@ -79,4 +86,4 @@ def _everyday() -> Config:
         dropout=0.2,
     ).replace(**pace)
     speaker = SpeakerConfig(epochs=4).replace(**pace)
-    return Config(listeners=(listener,), speaker=speaker, seeds=1, beam_size=10)
+    return suit(Config(listeners=(listener,), speaker=speaker, seeds=1, beam_size=10))

@@ -1,13 +1,12 @@
 """Parts by role and name. Configs and workdirs hold the names, and never the code."""
 
-import ast
+import contextlib
 import dataclasses
 import functools
-import hashlib
 import inspect
+import json
 import pkgutil
 import re
-import textwrap
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
@@ -15,6 +14,11 @@ from rsajax.config.setting import Setting, Value, setting
 from rsajax.errors import UserError
 
 ROLES = ("semantics", "encoder", "head", "referents", "corpus", "model")
+# The parameters that a listener fills in, which are thus no settings of the part's own.
+FILLED = {
+    "encoder": ("width", "vocabulary", "vocabulary_size", "assets"),
+    "head": ("width", "parts", "feature_size", "are_colors"),
+}
 HINT = ", or import the module that registers it (a command takes --plugins=MODULE)"
 
 Source = Callable[..., Any] | str
@@ -45,7 +49,7 @@ class Part:
                 f"The {self.role} {self.name!r} has no setting {prefix}{name}; it has {known}."
             )
         return {
-            name: each.check(prefix + name, given.get(name, each.default))
+            name: each.check(prefix + name, _read(given.get(name, each.default), each.kind))
             for name, each in self.settings.items()
         }
 
@@ -53,15 +57,6 @@ class Part:
         """Those of the available values that the part's code asks for by name."""
         wanted = inspect.signature(self.code).parameters
         return {name: value for name, value in available.items() if name in wanted}
-
-    @property
-    def digest(self) -> str:
-        """Changes with the part's own code, though not with its comments or what it calls."""
-        try:
-            text = ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(self.code))))
-        except (OSError, TypeError, SyntaxError):  # it was typed at a prompt, or is no definition
-            return ""
-        return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 _parts: dict[str, dict[str, Part]] = {role: {} for role in ROLES}
@@ -91,6 +86,7 @@ def register(role: str, name: str, /, **settings: Setting) -> Callable[[T], T]:
         if name in _parts[role] and _parts[role][name].is_built_in:
             raise UserError(f"The {role} {name!r} comes with rsajax; choose another name.")
         own = {} if isinstance(source, str) else _defaults(source)
+        own = {key: each for key, each in own.items() if key not in FILLED.get(role, ())}
         _parts[role][name] = Part(role, name, source, own | settings)
         return source
 
@@ -119,10 +115,19 @@ def settings(*roles: str, prefix: str = "") -> dict[str, Setting]:
     for name, sharing in owners.items():
         first, *others = (part.settings[name] for part in sharing)
         if any(other != first for other in others):  # the part that is chosen will check the value
-            first = Setting(first.kind, first.help)
+            agree = all(other.kind is first.kind for other in others)
+            first = Setting(first.kind if agree else str, first.help)
         whose = ", ".join(part.name for part in sharing)
         found[prefix + name] = dataclasses.replace(first, help=f"({whose}) {first.help}")
     return found
+
+
+def _read(value: object, kind: type) -> object:
+    """A setting comes as text where parts that share its name give it different types."""
+    if isinstance(value, str) and kind is not str:
+        with contextlib.suppress(ValueError):
+            return json.loads(value.lower())
+    return value
 
 
 def _defaults(code: Callable[..., Any]) -> dict[str, Setting]:

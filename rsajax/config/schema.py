@@ -112,8 +112,12 @@ class ListenerConfig(NetworkConfig):
         given = dict(options) | given
         values: dict[str, Value] = {}
         for part in self.parts.values():
-            own = {name: given[name] for name in part.settings if name in given}
-            values |= {k: v for k, v in part.values(own).items() if k not in fields}
+            for name in part.settings.keys() & fields.keys():
+                raise UserError(
+                    f"The {part.role} {part.name!r} has a parameter {name}, and so has every "
+                    "listener; rename the part's."
+                )
+            values |= part.values({name: given[name] for name in part.settings if name in given})
         for name in given.keys() - values.keys() - dict(options).keys():
             raise UserError(self._lacks(name))
         object.__setattr__(self, "options", tuple(sorted(values.items())))
@@ -123,6 +127,15 @@ class ListenerConfig(NetworkConfig):
         if name not in options:
             raise AttributeError(f"Neither a listener nor any of its parts has {name!r}.")
         return options[name]
+
+    def replace(self, **changes: Any) -> Self:
+        """A new part keeps the old one's value for a setting only if both mean the same by it."""
+        old, kept = self.parts.values(), dict(self.options)
+        for role in changes.keys() & self.ROLES:
+            for name, each in registry.lookup(role, changes[role]).settings.items():
+                if all(part.settings.get(name) != each for part in old):
+                    kept.pop(name, None)
+        return dataclasses.replace(self, **{"options": tuple(kept.items()), **changes})
 
     @property
     def parts(self) -> dict[str, registry.Part]:

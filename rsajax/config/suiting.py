@@ -21,12 +21,12 @@ class Profile:
 
 def suit(config: Config, profile: Profile, *, wants_pretrained: bool) -> Config:
     """The same model, to be trained as the corpus needs. On single colors nothing changes."""
-    if profile.are_colors or config.model == "untuned":
+    if profile.are_colors:
         return config
     listeners = [_listener(each, profile) for each in config.listeners]
     if profile.parts > 1 and len(listeners) > 1 and not wants_pretrained:
         # Talk of parts is long, so a pretrained member would cost several times all the others.
-        recurrent = (each for each in listeners if each.encoder != "bert")
+        recurrent = (each for each in listeners if not hasattr(each, "pretrained"))
         listeners = [x.replace(epochs=2 * x.epochs, dropout=0.5) for x in recurrent] or listeners
     return config.replace(
         listeners=tuple(listeners),
@@ -42,18 +42,18 @@ def _listener(listener: ListenerConfig, profile: Profile) -> ListenerConfig:
     )
     if profile.parts > 1:  # it would compare the means of the parts, which nobody describes
         listener = listener.replace(comparison=False)
-    if listener.encoder == "bert":
+    if hasattr(listener, "pretrained"):
         return listener.replace(
             epochs=_epochs(5, size), learning_rate=2e-3, dropout=0.1, weight_decay=0.01
         )
-    # The pure rule drives truth values to 1, and at the usual rate they stick there too soon.
-    epochs, rate = (20, 2e-3) if listener.semantics == "pure" else (12, 5e-3)
+    saturates = getattr(listener.parts["semantics"].code, "saturates", False)
+    epochs, rate = (20, 2e-3) if saturates else (12, 5e-3)
     return listener.replace(
         epochs=_epochs(epochs, size),
         learning_rate=rate,
         dropout=0.4,
         weight_decay=round(0.5 / max(1, size), 3),
-        **{"ngrams": True} if listener.encoder == "lstm" else {},
+        **{"ngrams": True} if hasattr(listener, "ngrams") else {},
     )
 
 

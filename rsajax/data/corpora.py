@@ -40,15 +40,15 @@ def load(source: Source, *, referents: Referents = None, **settings: object) -> 
     >>> len(corpus.train), len(corpus.dev), len(corpus.test)
     (4000, 1000, 1000)
     """
-    if isinstance(source, Corpus) and referents is None and not settings:
+    if isinstance(source, Corpus) and source.origin and referents is None and not settings:
         return source
     reading = open_source(source, referents=referents, **settings)
     reading = splits.complete(reading, label(source))
     shown = reading.rounds[reading.split == "train"].compact().catalog
     rounds = with_kind(reading.rounds, shown.kind.fitted(shown.referents))
     train, dev, test = (rounds[reading.split == split] for split in SPLITS)
-    origin = _origin(source, referents, settings)
-    return Corpus(name(source), train, dev, test, reading.notes, reading.simulated, origin)
+    corpus = Corpus(name(source), train, dev, test, reading.notes, reading.simulated)
+    return corpus.loaded_from(_origin(source, referents, settings))
 
 
 def is_setting(name: str) -> bool:

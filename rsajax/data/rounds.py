@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import hashlib
-import itertools
 import json
 import reprlib
 from collections.abc import Hashable, Mapping, Sequence
@@ -43,7 +42,7 @@ class Rounds:
         """The same rounds with the features that this kind gives, such as a trained run's."""
         if kind is self.catalog.kind:
             return self
-        return dataclasses.replace(self, catalog=Catalog(kind, kind.adopt(self.catalog)))
+        return dataclasses.replace(self, catalog=self.catalog.seen_by(kind))
 
     def compact(self) -> Self:
         """The same rounds, with a catalog of only the referents that they show."""
@@ -99,19 +98,17 @@ class Corpus:
     test: Rounds
     notes: tuple[str, ...] = ()  # what users must be told: rows left out, a split made here
     simulated: bool = False
-    origin: Mapping[str, Any] | None = None  # JSON with which `corpora.load` finds it again
+    # JSON with which `corpora.load` finds it again. An altered copy has none.
+    origin: Mapping[str, Any] | None = dataclasses.field(default=None, init=False)
 
     @property
     def kind(self) -> Kind:
         return self.train.catalog.kind
 
-    def seen_by(self, kind: Kind) -> Self:
-        """The same corpus with the features that this kind gives, such as a trained run's."""
-        splits = self.train, self.dev, self.test
-        seen = joined(splits, kind)
-        ends = np.cumsum([0, *map(len, splits)])
-        train, dev, test = (seen[start:stop] for start, stop in itertools.pairwise(ends))
-        return dataclasses.replace(self, train=train, dev=dev, test=test)
+    def loaded_from(self, origin: Mapping[str, Any] | None) -> Self:
+        corpus = dataclasses.replace(self)
+        object.__setattr__(corpus, "origin", origin)
+        return corpus
 
     @functools.cached_property
     def digest(self) -> str:

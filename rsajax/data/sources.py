@@ -33,7 +33,9 @@ def open_one(
     if isinstance(source, Corpus):
         parts = source.train, source.dev, source.test
         split = np.repeat(np.array(SPLITS, object), list(map(len, parts)))
-        source = Reading(joined(parts, source.kind), split, source.notes, source.simulated)
+        source = Reading(
+            joined(parts, source.kind.reopened()), split, source.notes, source.simulated
+        )
     if not isinstance(source, Reading):
         source, is_ready = _read(source, referents, of_kind)
         if is_ready:

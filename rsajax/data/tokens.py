@@ -16,6 +16,7 @@ __all__ = ["END", "MAX_TOKENS", "PAD", "SPECIALS", "START", "UNKNOWN", "Vocabula
 PAD, START, END, UNKNOWN = range(4)
 SPECIALS = ("<pad>", "<s>", "</s>", "<unk>")
 
+FIRST_TOKENIZER = Tokenizer(edition=1, inflections=None)
 _TOKENIZER = Tokenizer()
 _WORD_END = " "  # no token holds one
 
@@ -53,20 +54,20 @@ class Vocabulary:
             raise UserError(f"A vocabulary starts with {SPECIALS}; make it with Vocabulary.build.")
 
     @classmethod
-    def build(cls, utterances: Iterable[str]) -> Self:
+    def build(cls, utterances: Iterable[str], tokenizer: Tokenizer = _TOKENIZER) -> Self:
         """The tokens seen more than once; the rest teach a model what to do with unknown words.
 
         A corpus so small that this would hide over a quarter of its text keeps every token.
         """
         counts: collections.Counter[str] = collections.Counter()
         for text, times in collections.Counter(utterances).items():
-            for token in tokenize(text):
+            for token in tokenizer.split(text):
                 counts[token] += times
         del counts[SPECIALS[UNKNOWN]]
         seen_once = sum(count == 1 for count in counts.values())
         least = 1 if 4 * seen_once > counts.total() else 2
         kept = [word for word, count in counts.items() if count >= least]
-        return cls((*SPECIALS, *sorted(kept, key=lambda word: (-counts[word], word))))
+        return cls((*SPECIALS, *sorted(kept, key=lambda word: (-counts[word], word))), tokenizer)
 
     def to_json(self) -> dict[str, Any]:
         """The words and the tokenizer, as `json.dumps` takes them."""
@@ -76,7 +77,7 @@ class Vocabulary:
     def from_json(cls, content: Mapping[str, Any] | Sequence[str]) -> Self:
         """From `to_json`, or from a bare list of words, which goes with the first tokenizer."""
         if not isinstance(content, Mapping):
-            return cls(tuple(content), Tokenizer(edition=1, inflections=None))
+            return cls(tuple(content), FIRST_TOKENIZER)
         tokenizer = Tokenizer(content.get("edition", 0), content.get("inflections"))
         if not tokenizer.is_known():
             raise UserError("This vocabulary needs a newer tokenizer; upgrade rsajax.")

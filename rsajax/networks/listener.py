@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 from jax.typing import ArrayLike
 
-from rsajax.config import ListenerConfig
+from rsajax.config import ListenerConfig, registry
 from rsajax.data.batches import Array, Layout
 from rsajax.data.tokens import Vocabulary
 from rsajax.errors import UserError
@@ -78,14 +78,14 @@ def reader_of(
     config: ListenerConfig, vocabulary: Vocabulary, assets: Mapping[str, Any] | None = None
 ) -> Reader:
     facts = {"vocabulary": vocabulary, "vocabulary_size": len(vocabulary), "assets": assets}
-    encoder = _build(config, "encoder", (Reader, nn.Module), **facts)
+    encoder = _build(config, "encoder", (Reader, nn.Module), width=config.width, **facts)
     return encoder if isinstance(encoder, Reader) else PaddingReader(vocabulary, encoder)
 
 
 def semantics_of(config: ListenerConfig) -> Semantics:
     part = config.parts["semantics"]
     if not inspect.isclass(part.code):
-        return Plain(part.code, tuple(part.arguments(**config.to_json()).items()))
+        return Plain(part.code, tuple(_settings(config, part).items()))
     built = _build(config, "semantics", nn.Module)
     return built if isinstance(built, Semantics) else Plain(built)
 
@@ -100,19 +100,24 @@ def assemble(
 ) -> Listener:
     """`parts` and `feature_size` are the P and F of the referents that it trains on."""
     facts = {"parts": parts, "feature_size": feature_size, "are_colors": are_colors}
-    head = _build(config, "head", nn.Module, **facts)
+    head = _build(config, "head", nn.Module, width=config.width, **facts)
     return Listener(reader.network, head, semantics_of(config), config.comparison)
 
 
+def _settings(config: ListenerConfig, part: registry.Part) -> dict[str, Any]:
+    return {name: getattr(config, name) for name in part.settings}
+
+
 def _build(config: ListenerConfig, role: str, kinds: type | tuple[type, ...], **facts: Any) -> Any:
-    """Calls a part with those of the config's settings, and of the facts, that it names."""
+    """Calls a part with its settings, and those of the facts that it names."""
     part = config.parts[role]
     try:
-        built = part.code(**part.arguments(**config.to_json(), **facts))
+        built = part.code(**part.arguments(**_settings(config, part), **facts))
     except TypeError as error:
+        unless = f", unless it is one of {', '.join(facts)}" if facts else ""
         raise UserError(
             f"Cannot make the {role} {part.name!r} ({error}); give each of its parameters a "
-            f"default, unless it is one of {', '.join([*facts, 'width'])}."
+            f"default{unless}."
         ) from error
     if not isinstance(built, kinds):
         raise UserError(f"The {role} {part.name!r} must be a Flax Linen module, or make one.")

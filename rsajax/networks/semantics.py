@@ -120,3 +120,5 @@ class Pure(Applied):
     """As `Applied`, but L0 picks among all the referents when none is true."""
 
     allows_all_false: ClassVar[bool] = True
+    # It drives truth values to 1, where they stick too soon unless the learning rate is low.
+    saturates: ClassVar[bool] = True

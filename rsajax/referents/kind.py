@@ -119,6 +119,7 @@ class Catalog:
     kind: Kind
     referents: Sequence[Referent]
     _features: dict[str, Features] = dataclasses.field(default_factory=dict, init=False, repr=False)
+    _seen_by: dict[int, "Catalog"] = dataclasses.field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.referents)
@@ -131,6 +132,12 @@ class Catalog:
     def ranks(self) -> np.ndarray:
         """[M]: each referent's place in its kind's order."""
         return np.argsort(self.kind.order(self.referents))
+
+    def seen_by(self, kind: Kind) -> "Catalog":
+        """The same referents as another kind's. It is kept, so that its features are too."""
+        if id(kind) not in self._seen_by:
+            self._seen_by[id(kind)] = Catalog(kind, kind.adopt(self))
+        return self._seen_by[id(kind)]
 
     def features(self, view: str) -> Features:
         """[M, P, F], worked out once."""

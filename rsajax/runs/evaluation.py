@@ -16,10 +16,10 @@ from rsajax.runs.run import Run
 from rsajax.training import devices, progress
 
 
-def own_corpus(run: Run) -> Corpus | None:
-    """What the run was trained on, if that is still to be had as it was."""
+def own_corpus(run: Run, copy: str | None = None) -> Corpus | None:
+    """What the run was trained on, if that is still to be had as it was, or is in this file."""
     manifest = run.workdir.manifest
-    if origin := manifest["data"]["origin"]:
+    for origin in filter(None, [manifest["data"]["origin"], copy and {"source": copy}]):
         with contextlib.suppress(UserError):
             corpus = job.open_corpus(run.workdir.path, **origin)
             if corpus.digest == manifest["experiment"]["data_digest"]:
@@ -27,9 +27,9 @@ def own_corpus(run: Run) -> Corpus | None:
     return None
 
 
-def experience(run: Run) -> Experience:
-    """A run of format 1 kept none, but its corpus may still tell."""
-    corpus = None if run.experience.arrays else own_corpus(run)
+def experience(run: Run, data: str) -> Experience:
+    """A run of format 1 kept none, but its corpus may still tell, and `data` may be that."""
+    corpus = None if run.experience.arrays else own_corpus(run, data)
     return Experience.of(corpus, with_places=False) if corpus else run.experience
 
 

@@ -16,10 +16,10 @@ from rsajax import referents
 from rsajax.config import ListenerConfig, NetworkConfig, registry
 from rsajax.data import corpora, glove
 from rsajax.data.rounds import Corpus
-from rsajax.data.tokens import Vocabulary
+from rsajax.data.tokens import FIRST_TOKENIZER, Vocabulary
 from rsajax.runs import format_1, loading, lock, suitability
 from rsajax.runs.experience import Experience
-from rsajax.runs.workdir import Workdir
+from rsajax.runs.workdir import Workdir, code_of
 from rsajax.storage import files
 from rsajax.storage.files import PathLike
 from rsajax.training import checkpoints, devices, loop
@@ -61,7 +61,7 @@ def open_corpus(workdir: PathLike | None, source: corpora.Source, **options: Any
         digest = opened.manifest["experiment"]["data_digest"]
         reading = corpora.open_source(source, **options)
         if corpus := format_1.corpus(corpora.name(source), reading, digest):
-            return dataclasses.replace(corpus, origin=opened.manifest["data"]["origin"])
+            return corpus.loaded_from(opened.manifest["data"]["origin"])
     return corpora.load(source, **options)
 
 
@@ -72,7 +72,7 @@ def default_workdir(
     source = (corpus.origin or {}).get("source")
     parts = [name] if source == usual_corpus(name) else [name, corpus.name]
     parts += [_label(setting, value) for setting, value in changes.items()]
-    full, code = "-".join(parts), "".join(_code(networks, corpus).values())
+    full, code = "-".join(parts), "".join(code_of(networks, corpus.kind).values())
     plain = re.sub(r"[^\w.-]+", "_", full)[:100]
     is_built_in = corpora.is_named(source) and registry.lookup("corpus", source).is_built_in
     if plain != full or code or not is_built_in or "referents" in (corpus.origin or {}):
@@ -94,13 +94,12 @@ def start(
     All that the `networks` start from is tried first, so that a mistake claims no folder.
     """
     workdir = Workdir.at(path)
-    is_resumed = files.is_file(workdir.path / "vocabulary.json") and workdir.holds_a_run
-    vocabulary = workdir.vocabulary if is_resumed else Vocabulary.build(corpus.train.utterances)
+    is_resumed, vocabulary = workdir.holds_a_run, _vocabulary(workdir, corpus)
     experiment = {
         **experiment,
         "data_digest": corpus.digest,
         "referents": referents.describe(corpus.kind),
-        "code": _code(networks, corpus),
+        "code": code_of(networks, corpus.kind),
     }
     file = next((network.glove for network in networks if network.glove), None)
     if word_vectors := glove.vectors(file, vocabulary.words) if file else None:
@@ -126,6 +125,15 @@ def start(
         yield Job(workdir, corpus, word_vectors, on_epoch)
 
 
+def _vocabulary(workdir: Workdir, corpus: Corpus) -> Vocabulary:
+    """One that was lost is built again as it first was."""
+    if workdir.holds_a_run and files.is_file(workdir.path / "vocabulary.json"):
+        return workdir.vocabulary
+    if workdir.holds_a_run and workdir.began_in_format_1:
+        return Vocabulary.build(corpus.train.utterances, FIRST_TOKENIZER)
+    return Vocabulary.build(corpus.train.utterances)
+
+
 def _furnish(workdir: Workdir, corpus: Corpus, vocabulary: Vocabulary) -> None:
     """Writes what all the networks share, where it is missing."""
     is_new = not workdir.began_in_format_1
@@ -141,16 +149,6 @@ def _furnish(workdir: Workdir, corpus: Corpus, vocabulary: Vocabulary) -> None:
             for save in filter(checkpoints.exists, loop.saves_in_progress(folder).values()):
                 with contextlib.suppress(checkpoints.DamagedCheckpoint):
                     checkpoints.save(save, format_1.listener_in_training(checkpoints.load(save)))
-
-
-def _code(networks: Iterable[NetworkConfig], corpus: Corpus) -> dict[str, str]:
-    """Digests of the user's own parts. Once one is edited, it is another experiment."""
-    listeners = (each for each in networks if isinstance(each, ListenerConfig))
-    parts = {part: None for listener in listeners for part in listener.parts.values()}
-    parts[registry.lookup("referents", referents.describe(corpus.kind)["kind"])] = None
-    return {
-        f"code of {part.role} {part.name}": part.digest for part in parts if not part.is_built_in
-    }
 
 
 def _label(setting: str, value: object) -> str:

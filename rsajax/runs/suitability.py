@@ -65,4 +65,14 @@ def try_users_parts(
         network = assembly.assemble(config, reader, **features_of(corpus))
         listener = NeuralListener(network, reader, Perception(config.features))
         task = ListenerTask.of(listener, config, rounds, rounds, {})
-        jax.eval_shape(ListenerTask.init, task, jax.random.key(0))
+        try:
+            jax.eval_shape(_first_loss, task, jax.random.key(0), config.dropout)
+        except jax.errors.TracerBoolConversionError as error:
+            raise UserError(
+                "A part branches on a traced value, as nn.Dropout does on its rate; use jnp.where, "
+                "or for dropout rsajax.networks.layers.drop(self, x, dropout)."
+            ) from error
+
+
+def _first_loss(task: ListenerTask, key: jax.Array, dropout: jax.Array) -> jax.Array:
+    return task.loss(task.init(key), task.first, key, dropout)

@@ -11,7 +11,7 @@ from typing import Any, Self
 from etils import epath
 
 from rsajax import referents
-from rsajax.config import Config, ListenerConfig, NetworkConfig, SpeakerConfig
+from rsajax.config import Config, ListenerConfig, NetworkConfig, SpeakerConfig, digests, registry
 from rsajax.config.schema import fingerprint
 from rsajax.data.rounds import SPLITS, Corpus
 from rsajax.data.tokens import Vocabulary
@@ -47,7 +47,8 @@ class Workdir:
             raise UserError(f"{self.path} holds no run; name the workdir of a training command.")
         remedy = "restore it from a copy, or train again in another workdir"
         manifest = files.read_json(self.path / MANIFEST, remedy=remedy)
-        if not (isinstance(manifest, dict) and isinstance(manifest.get("format"), int)):
+        is_ours = isinstance(manifest, dict) and isinstance(manifest.get("format"), int)
+        if not (is_ours and (manifest["format"] > FORMAT or "experiment" in manifest)):
             raise UserError(f"{self.path} is not a workdir of rsajax; choose another folder.")
         if manifest["format"] > FORMAT:
             raise UserError(f"{self.path} was written by a later rsajax; upgrade to open it.")
@@ -104,6 +105,16 @@ class Workdir:
                 "choose another --workdir, or give that experiment's settings to resume it."
             )
 
+    def require_same_code(self, networks: Iterable[NetworkConfig]) -> None:
+        """Refuses to put the run's weights under a part that has been edited since."""
+        stored = self.manifest["experiment"]["code"]
+        for name, digest in code_of(networks, self.kind).items():
+            if digests.differ(digest, stored.get(name, digest)):
+                raise UserError(
+                    f"The {name} has changed since {self.path} was trained; restore it, or train "
+                    f"again. If the edit changes no result, delete its line in {MANIFEST}."
+                )
+
     def record(
         self, experiment: Mapping[str, Any], corpus: Corpus, networks: Iterable[NetworkConfig]
     ) -> None:
@@ -132,6 +143,15 @@ def features_of(corpus: Corpus) -> dict[str, Any]:
         "feature_size": values.shape[-1],
         "are_colors": isinstance(corpus.kind, Colors),
     }
+
+
+def code_of(networks: Iterable[NetworkConfig], kind: referents.Kind) -> dict[str, str]:
+    """Digests of the user's own parts. Once one is edited, it is another experiment."""
+    listeners = (each for each in networks if isinstance(each, ListenerConfig))
+    parts = {part: None for listener in listeners for part in listener.parts.values()}
+    parts[registry.lookup("referents", referents.describe(kind)["kind"])] = None
+    own = (part for part in parts if not part.is_built_in)
+    return {f"code of {part.role} {part.name}": digests.digest(part.code) for part in own}
 
 
 def _plain(config: NetworkConfig) -> NetworkConfig:

@@ -24,6 +24,12 @@ def test_an_overconfident_listener_is_tempered_to_beat_a_guess(signal):
         assert perplexity(log_softmax(power * fresh, axis=1)) < 3
 
 
+def test_a_listener_that_is_always_right_on_a_small_dev_stays_sure():
+    dev = log_softmax(np.tile([30.0, 0, 0], (40, 1)), axis=1)
+    power = calibration.safe_sharpness(dev, np.zeros(40, int))
+    assert perplexity(log_softmax(power * dev, axis=1)) < 1.1
+
+
 def test_a_listener_that_clearly_beats_a_guess_is_left_as_it_is():
     dev = listener(np.random.default_rng(0), 15000, signal=2, boldness=3)
     assert calibration.safe_sharpness(dev, np.zeros(len(dev), int)) == 1

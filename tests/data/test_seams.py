@@ -10,7 +10,7 @@ import pytest
 from rsajax import referents
 from rsajax.config import registry
 from rsajax.data import corpora
-from rsajax.data.rounds import from_lists
+from rsajax.data.rounds import Corpus, from_lists
 from rsajax.errors import UserError
 from rsajax.referents import Catalog, Features, Kind
 from rsajax.storage import archive
@@ -132,6 +132,25 @@ def test_names_are_a_closed_set_that_holds_every_split():
     assert features[:, 0].tolist() == [[0, 1, 0, 0, 0, 0], [1, 0, 0, 0, 0, 0]]
     with pytest.raises(UserError, match="'61' is not among the 6 names"):
         kind.parse("61")
+
+
+def test_a_corpus_made_by_hand_is_checked_like_any_other():
+    demo = corpora.load("demo")
+    assert corpora.load(demo) is demo
+    cut = corpora.load(dataclasses.replace(demo, train=demo.train[:500]))
+    assert (len(cut.train), cut.origin) == (500, None)
+    with pytest.raises(UserError, match="copies of train"):
+        corpora.load(dataclasses.replace(demo, test=demo.train[:500]))
+
+
+def test_splits_that_were_read_apart_come_to_share_their_kind():
+    def read(target, other):
+        said = [f"{target} {number}" for number in range(12)]
+        table = pd.DataFrame({"utterance": said, "target": target, "distractor1": other})
+        return corpora.read(table, referents="names")
+
+    corpus = corpora.load(Corpus("x", read("cat", "dog"), read("dog", "eel"), read("eel", "cat")))
+    assert len({str(seen(each)[0]) for each in (corpus.train, corpus.dev, corpus.test)}) == 3
 
 
 def test_several_corpora_pool_train_and_keep_the_first_ones_dev_and_test():

@@ -111,12 +111,15 @@ def test_missing_predictions_are_made_from_the_old_beams(copy):
     assert new["accuracy"] == pytest.approx(old["accuracy"], abs=0.005)
 
 
-def test_evaluate_finds_its_training_rounds_from_its_corpus(copy, capsys):
-    workdir = copy("ensemble")
-    manifest = json.loads((workdir / "experiment.json").read_text())
-    manifest["data"]["source"] = str(OWN["data"])
-    (workdir / "experiment.json").write_text(json.dumps(manifest))
-    evaluate.main([f"--workdir={workdir}", f"--data={OWN['data']}"])
+def test_a_lost_vocabulary_is_built_again_as_it_was(copy):
+    workdir = copy("plain")
+    (workdir / "vocabulary.json").unlink()
+    run = rsajax.train("base", data="demo", workdir=workdir, **PLAIN)
+    assert run.workdir.vocabulary == rsajax.load(FORMAT_1 / "plain").workdir.vocabulary
+
+
+def test_evaluate_finds_its_training_rounds_though_its_corpus_has_moved(capsys):
+    evaluate.main([f"--workdir={FORMAT_1 / 'ensemble'}", f"--data={OWN['data']}"])
     assert "Left out 108 of 120 rounds" in capsys.readouterr().out
 
 

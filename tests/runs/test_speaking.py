@@ -25,7 +25,9 @@ def test_descriptions_follow_the_equation(demo_run):
 def test_speak_says_the_likeliest_description(demo_run, agent):
     table = demo_run.descriptions(COLORS, 1, agent=agent)
     assert (table.index.is_unique, table.sum()) == (True, pytest.approx(1))
-    assert demo_run.speak(COLORS, 1, agent=agent) == table.index[0]
+    assert (
+        demo_run.speak(COLORS, 1, agent=agent, alpha=None if agent == "s0" else 1) == table.index[0]
+    )
 
 
 def test_samples_from_a_list_have_its_probabilities(demo_run):

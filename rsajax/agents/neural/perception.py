@@ -12,7 +12,7 @@ from rsajax.data.batches import Array, Enlarge
 from rsajax.data.rounds import ABSENT, Rounds
 from rsajax.data.tokens import Vocabulary
 from rsajax.networks.color_memory import ColorMemory, Filled
-from rsajax.referents import Features
+from rsajax.referents import Features, Kind
 
 
 @jax.tree_util.register_dataclass
@@ -78,8 +78,10 @@ class Perception:
 
     view: str
     memory: Recollection | None = None
+    kind: Kind | None = None  # whose features to use, where the rounds' own may differ
 
     def __call__(self, rounds: Rounds, enlarge: Enlarge = int) -> Scenes:
+        rounds = rounds.seen_by(self.kind) if self.kind else rounds
         shown = np.bincount(rounds.referents[rounds.present], minlength=len(rounds.catalog)) > 0
         values, mask = (each[shown] for each in rounds.catalog.features(self.view))
         if self.memory:

@@ -35,7 +35,9 @@ def models(*, quick: bool, also: Sequence[str] = (), **settings: Any) -> dict[st
         "applied_identity": configure("applied_indep", **few, listener_sigma_start=identity),
         "applied_correlated": configure("applied_correlated", **few),
     }
-    return configs | {model: configure(model, **settings) for model in also if model not in configs}
+    # A row of the tables is scored as the others are.
+    alike = settings | {"test": configs["base"].test, "answer": configs["base"].answer}
+    return configs | {model: configure(model, **alike) for model in also if model not in configs}
 
 
 def is_papers(name: str) -> bool:

@@ -1,0 +1,163 @@
+"""A run as a listener."""
+
+import dataclasses
+import functools
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+
+from rsajax import rsa
+from rsajax.agents import alternatives as sources
+from rsajax.agents import listeners
+from rsajax.agents.neural.listener import NeuralListener
+from rsajax.agents.neural.partner import Partner
+from rsajax.agents.utterances import Utterances
+from rsajax.analysis import summary
+from rsajax.compiling import in_float32
+from rsajax.data.rounds import Rounds, from_lists
+from rsajax.errors import UserError
+from rsajax.runs import arguments, loading, predictions
+from rsajax.runs.opened import Opened
+
+if TYPE_CHECKING:
+    import pandas as pd  # a third of a second, which `listen` and `speak` do without
+
+
+@dataclasses.dataclass(frozen=True)
+class Explanation:
+    """L2's work on one round. Rows are utterances, the heard one first; columns are referents."""
+
+    l0: "pd.DataFrame"
+    s1: "pd.DataFrame"
+    l2: "pd.DataFrame"
+    unknown_words: list[str]
+
+    @property
+    def alternatives(self) -> list[str]:
+        return self.l0.index[1:].tolist()
+
+
+class Listening(Opened):
+    def listen(
+        self,
+        utterance: Any,
+        colors: Any,
+        *,
+        agent: str | None = None,
+        alternatives: Any = None,
+        alpha: float | None = None,
+        prior: Any = None,
+        cost: Any = None,
+        extrapolate: bool = False,
+    ) -> np.ndarray:
+        """The probability of each referent, [S], or [N, S] for lists of utterances and contexts.
+
+        Args:
+            agent: "l0"; "l2", "l4" and so on; "l1", which inverts the speaker; or "blend". By
+                default it is `default_agent`, or "l2" given any of the next four.
+            alternatives: What else might have been said, in place of the speaker's beams: a list
+                of utterances, a list for each round, or a source from `rsajax.agents`.
+            alpha: The speaker's rationality.
+            prior: A weight for each referent: in order, a list for each round, or by referent.
+            cost: A function of an utterance, or a dict by utterance.
+        """
+        rounds, single = arguments.as_rounds(self.kind, utterance, colors)
+        self._admit(rounds, extrapolate)
+        options = {"alpha": alpha, "prior": prior, "cost": cost}
+        given = {name for name, value in options.items() if value is not None}
+        if agent is None:
+            keeps = not given and (alternatives is None or self.default_agent == "blend")
+            agent = self.default_agent if keeps else "l2"
+        dyad, heard = self._dyad(rounds, alternatives, alpha), Utterances.of(rounds.utterances)
+        log_prior = None if prior is None else arguments.as_log_prior(prior, rounds)
+        if agent == "blend":
+            if not self.config.blend:
+                raise UserError("This run has no blend; ask for l2, or train with --blend.")
+            _refuse(given, "The blend is fitted as it stands")
+            log_probs = dyad.blend(heard, rounds)
+        elif (level := arguments.level(agent, "l", "l0, l1, l2, l4, ... or blend")) < 2:
+            _refuse(given - {"prior"}, f"L{level} weighs no alternatives")
+            log_probs = (listeners.inverted(dyad.speaker) if level else dyad.literal)(heard, rounds)
+            if log_prior is not None:
+                log_probs = listeners.normalized(log_probs + log_prior)
+        else:
+            log_probs = dyad.pragmatic(
+                level // 2,
+                cost=None if cost is None else arguments.as_cost(cost),
+                log_prior=None if log_prior is None else lambda _: log_prior,
+            )(heard, rounds)
+        return np.exp(log_probs[0] if single else log_probs)
+
+    @in_float32
+    def truth(self, utterance: Any, colors: Any, *, extrapolate: bool = False) -> np.ndarray:
+        """How true the utterance is of each referent, before any choice: [S] or [N, S].
+
+        It is exp(score), and at most 1 under a semantics that clamps. An ensemble's is the
+        geometric mean.
+        """
+        rounds, single = arguments.as_rounds(self.kind, utterance, colors)
+        self._admit(rounds, extrapolate)
+        heard = Utterances.of(rounds.utterances)
+        logs = [
+            each.network.semantics.log_truth(each.judge(heard, rounds).scores)
+            for each in cast(tuple[NeuralListener, ...], self.dyad.listeners)
+        ]
+        truth = np.exp(np.mean(logs, axis=0, dtype=float)) * rounds.present
+        return truth[0] if single else truth
+
+    @in_float32
+    def explain(
+        self, utterance: str, colors: Any, *, alternatives: Any = None, extrapolate: bool = False
+    ) -> Explanation:
+        """The alternatives, and the L0, S1 and L2 tables, of one round."""
+        import pandas as pd
+
+        rounds = from_lists([utterance], [colors], self.kind)
+        self._admit(rounds, extrapolate)
+        dyad = self._dyad(rounds, alternatives)
+        options = dyad.pragmatic().options(Utterances.of([utterance]), dyad.alternatives(rounds))
+        levels = rsa.levels(dyad.literal(options, rounds)[0], alpha=dyad.alpha)
+        rows = pd.Index(options.tolist()[0], name="utterance")
+        columns = pd.Index(rounds.labels[0], name=self.kind.noun)
+        l0, l2, s1 = (
+            pd.DataFrame(table, rows, columns)[rows.notna()]
+            for table in np.exp(np.concatenate([levels.listeners, levels.speakers]))
+        )
+        return Explanation(l0, s1, l2, self.unknown_words(utterance))
+
+    def listen_to_game(
+        self, utterances: Any, contexts: Any, targets: Any, *, extrapolate: bool = False
+    ) -> np.ndarray:
+        """Probabilities [N, S] for the rounds of one game, from a run with a memory of games.
+
+        A round's target is revealed after it, so it bears on later rounds alone.
+        """
+        if self._partner is None:
+            raise UserError("This run has no memory of games; train with --memory=game.")
+        rounds, single = arguments.aimed_rounds(self.kind, utterances, contexts, targets)
+        self._admit(rounds, extrapolate)
+        rounds = dataclasses.replace(rounds, game=np.full(len(rounds), "", object))
+        literal = listeners.ensemble(self.dyad.listeners)(Utterances.of(rounds.utterances), rounds)
+        remembering = self._partner.hear(rounds, literal)
+        heard = np.exp(listeners.consensus([remembering], self.dyad.sharpness))
+        row, target = np.arange(len(rounds)), np.broadcast_to(targets, len(rounds))
+        heard[row, 0], heard[row, target] = heard[row, target], heard[row, 0]
+        return heard[0] if single else heard
+
+    def predict(self, rounds: Rounds, *, extrapolate: bool = False) -> dict[str, np.ndarray]:
+        """Log-probabilities [N, S] from each of the agents in `results`."""
+        rounds = rounds.seen_by(self.kind)
+        if not extrapolate:
+            self.experience.require_familiar(rounds)
+        said, blend = sources.greedy(self.dyad.speaker, rounds), self.config.blend
+        found = predictions.predict(self.dyad, rounds, said, blend=blend, partner=self._partner)
+        return {agent: found[agent] for agent in summary.AGENTS if agent in found}
+
+    @functools.cached_property
+    def _partner(self) -> Partner | None:
+        return loading.partner(self.workdir, self.seed) if self.config.remembers_games else None
+
+
+def _refuse(options: set[str], reason: str) -> None:
+    if options:
+        raise UserError(f'{reason}, so it takes no {" or ".join(sorted(options))}; use agent="l2".')
