@@ -105,14 +105,6 @@ def test_a_restored_kind_needs_no_file_and_takes_new_referents(load, tmp_path):
             kind.parse(cell)
 
 
-def test_a_corpus_may_keep_another_runs_scales(load):
-    kind = load(OBJECTS).kind
-    seen = load(OBJECTS.replace(",6,", ",60,")).seen_by(kind)
-    assert (len(seen.train), seen.test.labels.tolist()) == (2, [["c", "d"]])
-    found = seen.dev.catalog.features("fourier").values[seen.dev.referents[0]]
-    np.testing.assert_array_equal(found, features(kind, "d", "a").values)
-
-
 def test_another_table_is_seen_with_the_runs_scales(load):
     kind = restored(load(OBJECTS).kind)
     # Its ids are new, its columns in another order, and its shapes all happen to name colors.

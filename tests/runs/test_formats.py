@@ -118,8 +118,8 @@ def test_a_lost_vocabulary_is_built_again_as_it_was(copy):
     assert run.workdir.vocabulary == rsajax.load(FORMAT_1 / "plain").workdir.vocabulary
 
 
-def test_evaluate_finds_its_training_rounds_though_its_corpus_has_moved(capsys):
-    evaluate.main([f"--workdir={FORMAT_1 / 'ensemble'}", f"--data={OWN['data']}"])
+def test_evaluate_finds_its_training_rounds_though_its_corpus_has_moved(copy, capsys):
+    evaluate.main([f"--workdir={copy('ensemble')}", f"--data={OWN['data']}"])
     assert "Left out 108 of 120 rounds" in capsys.readouterr().out
 
 
