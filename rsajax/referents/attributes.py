@@ -47,6 +47,12 @@ class Attributes(Kind):
         if (name := as_name(cell)) in self.sheet.things:
             return self.sheet.things[name]
         if (parts := described.parts(cell, self.sheet.columns)) is not None:
+            # Else a list of contexts would pass for one context, of referents with several parts.
+            if len(parts) > 1 and self.sheet.starts[-1] == len(self.sheet.ids):
+                raise UserError(
+                    f"Each referent in {self.source} has one part; give a referent as one dict "
+                    "of attributes, not several."
+                )
             return described.thing(parts, self.sheet.columns)
         if self._takes_colors():
             with contextlib.suppress(UserError):

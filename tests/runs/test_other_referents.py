@@ -15,6 +15,7 @@ from rsajax.data import corpora
 from rsajax.data.tokens import Vocabulary
 from rsajax.networks.listener import assemble, reader_of
 from rsajax.runs import suitability
+from rsajax.runs.arguments import as_rounds
 from rsajax.runs.workdir import features_of
 from rsajax.training.listener_task import ListenerTask
 
@@ -121,3 +122,11 @@ def test_a_dyad_learns_which_part_has_which_color(flags, tmp_path):
     reordered = run.listen("red left", [parts[::-1] for parts in unseen[::-1]])
     np.testing.assert_allclose(reordered, beliefs[0, ::-1], atol=1e-5)
     assert run.speak(["red-red-blue", "red-red-green"]) == "blue right"
+
+
+def test_a_list_of_dicts_is_parts_only_where_referents_have_several(flags):
+    context = [{"shape": "cup"}, {"shape": "hat"}]
+    rounds, _ = as_rounds(corpora.load("objects").kind, "cup", [context] * 3)
+    assert rounds.referents.shape == (3, 2)
+    rounds, _ = as_rounds(flags.kind, "red left", [flag(*COLORS), flag(*COLORS[::-1])])
+    assert rounds.referents.shape == (1, 2)
