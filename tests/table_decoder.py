@@ -14,6 +14,7 @@ class TableDecoder(struct.PyTreeNode):
     logits: np.ndarray  # [contexts, size, size, size]
     alphabet: Alphabet = struct.field(pytree_node=False)
     words: tuple[int, ...] = struct.field(pytree_node=False)
+    tile = 16
 
     @classmethod
     def random(cls, contexts, words, *, start=START, end=END, spread=1):

@@ -4,10 +4,13 @@ All but `neural` is written against `protocols` alone.
 """
 
 from rsajax.agents.alternatives import beams, fixed, samples
+from rsajax.agents.language.causal import causal_lm
+from rsajax.agents.language.prompting import ask, prompted
 from rsajax.agents.listeners import ensemble, inverted, literal
 from rsajax.agents.protocols import Alphabet, Alternatives, Decoder, Listener, Reasoner, Speaker
 from rsajax.agents.reasoning import pragmatic
 from rsajax.agents.utterances import Utterances
+from rsajax.agents.word_by_word import incremental
 
 __all__ = [
     "Alphabet",
@@ -17,11 +20,15 @@ __all__ = [
     "Reasoner",
     "Speaker",
     "Utterances",
+    "ask",
     "beams",
+    "causal_lm",
     "ensemble",
     "fixed",
+    "incremental",
     "inverted",
     "literal",
     "pragmatic",
+    "prompted",
     "samples",
 ]

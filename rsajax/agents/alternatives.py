@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rsajax.agents.decoding import beam, sampling
-from rsajax.agents.protocols import Alternatives, Speaker
+from rsajax.agents.protocols import Alternatives, Sampler, Speaker
 from rsajax.agents.tables import by_referent, each_as_target
 from rsajax.agents.utterances import Utterances
 from rsajax.data.batches import NONE
@@ -44,6 +44,8 @@ def drawn(
 ) -> Utterances:
     """Samples [N, count] for each round's target."""
     random = np.random.default_rng(seed)
+    if isinstance(speaker, Sampler):
+        return speaker.sample(rounds, count, random)
     tokens = sampling.sample(speaker.decoder, speaker.contexts(rounds), count=count, random=random)
     return _spelled(speaker, tokens, np.ones(tokens.shape[:2], bool))
 

@@ -1,7 +1,7 @@
 """What reasoning and decoding need of an agent. Anything that does this will serve."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import jax
 import numpy as np
@@ -82,3 +82,18 @@ class Speaker(Protocol):
 
     def text(self, tokens: Sequence[int], /) -> str:
         """The utterance of these tokens, up to the first end."""
+
+
+class Speller(Speaker, Protocol):
+    """A speaker that can turn text back into its decoder's tokens, as `incremental` needs."""
+
+    def tokens(self, text: str, /) -> tuple[Sequence[int], float]:
+        """The tokens after the start, with the end; and the log of this text's share in them."""
+
+
+@runtime_checkable
+class Sampler(Protocol):
+    """A speaker that draws its own samples, and so needs no decoder for `samples`."""
+
+    def sample(self, rounds: Rounds, count: int, random: np.random.Generator, /) -> Utterances:
+        """Independent samples [N, count] for each round's target."""

@@ -40,6 +40,17 @@ def each_as_target(rounds: Rounds) -> Rounds:
     return with_target(rounds[round_], place)
 
 
+def in_own_order(rounds: Rounds) -> Rounds:
+    """The rounds with their distractors in an order that only they themselves decide.
+
+    Otherwise, in `each_as_target`, the order would give away which referent had been first.
+    """
+    rank = np.append(rounds.catalog.ranks, len(rounds.catalog))  # the absent come last
+    others = rounds.referents[:, 1:]
+    others = np.take_along_axis(others, np.argsort(rank[others], axis=1), axis=1)
+    return dataclasses.replace(rounds, referents=np.hstack([rounds.referents[:, :1], others]))
+
+
 def by_referent(rounds: Rounds, values: np.ndarray, absent: float = -np.inf) -> np.ndarray:
     """Values for `each_as_target(rounds)`, arranged [N, S, ...]."""
     table = np.full(rounds.present.shape + values.shape[1:], absent, values.dtype)

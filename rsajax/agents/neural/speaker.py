@@ -13,6 +13,7 @@ from flax import struct
 
 from rsajax.agents.neural.perception import Perception, Scenes
 from rsajax.agents.protocols import Alphabet
+from rsajax.agents.tables import in_own_order
 from rsajax.agents.utterances import Utterances
 from rsajax.compiling import in_float32, inference, on_accelerator, round_up
 from rsajax.data.batches import NONE, Array, Batch, Enlarge, Text
@@ -95,15 +96,13 @@ class NeuralSpeaker:
         return LSTMDecoder(self.network, self.copies[0], _word_inputs(self.network, self.copies[0]))
 
     def contexts(self, rounds: Rounds, enlarge: Enlarge = int) -> Scenes:
-        """With the distractors in an order that only they themselves decide."""
-        rank = np.append(rounds.catalog.ranks, len(rounds.catalog))  # the absent come last
-        others = rounds.referents[:, 1:]
-        others = np.take_along_axis(others, np.argsort(rank[others], axis=1), axis=1)
-        referents = np.hstack([rounds.referents[:, :1], others])
-        return self.perceive(dataclasses.replace(rounds, referents=referents), enlarge)
+        return self.perceive(in_own_order(rounds), enlarge)
 
     def text(self, tokens: Sequence[int]) -> str:
         return self.vocabulary.decode(tokens)
+
+    def tokens(self, text: str) -> tuple[Sequence[int], float]:
+        return self.vocabulary.encode(text)[1:], self.vocabulary.log_share(text)
 
     def log_likelihood(self, utterances: Utterances, rounds: Rounds) -> np.ndarray:
         """Unknown words share their token's probability."""

@@ -1,0 +1,1 @@
+"""Language models as agents: any scoring function, and the models of `transformers`."""
