@@ -14,7 +14,7 @@ _PAIR = 32  # numbers for each pair of referents
 
 
 class Relational(nn.Module):
-    """The utterance gates each referent's embedding (Perez et al. 2018), and then compares them.
+    """The utterance gates each referent's embedding, and then compares them.
 
     A referent's rectified differences from the others are averaged twice: evenly, which finds an
     odd one out, and by the others' relevance, so that "the darker blue" may ignore a black.
