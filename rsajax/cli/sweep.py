@@ -40,7 +40,8 @@ FLAGS = {
 def main(arguments: Sequence[str]) -> None:
     given = options.parse(arguments, __doc__, _groups, points=machine.cores())
     model, network = given.get("model", "base_clamped"), given.get("network", "listener")
-    settings = {"seeds": 1} | {k: v for k, v in given.items() if k in config.SETTINGS}
+    settings = {k: v for k, v in given.items() if k in config.SETTINGS}
+    settings.setdefault("seeds", 1)
     wanted = config.configure(model, **settings)
     grid = _grid(given, network)
     if not 0 < wanted.seeds * math.prod(map(len, grid.values())) <= _MAX_NETWORKS:

@@ -18,7 +18,7 @@ QUICK_BEAM_SIZES = (1, 15, 25)
 # A speaker's searches at every size, or its samples, cost as much as training several listeners.
 SEARCHING_SEEDS, SAMPLING_SEEDS = 3, 2
 _SIDE_MODEL_SEEDS = 4
-_QUICK = {"seeds": 2, "listener_epochs": 3, "speaker_epochs": 2}
+_QUICK: dict[str, Any] = {"seeds": 2, "listener_epochs": 3, "speaker_epochs": 2}
 _QUICK |= {"listener_width": 32, "speaker_width": 32}
 
 
@@ -29,14 +29,17 @@ def models(*, quick: bool, also: Sequence[str] = (), **settings: Any) -> dict[st
     for model in ("applied_indep",) if quick else WITH_STRATEGIES:
         for strategy in ("l-s", "drop"):
             configs[name(model, strategy)] = configure(model, **settings, disagreements=strategy)
-    few = settings | {"seeds": min(_SIDE_MODEL_SEEDS, configs["base"].seeds)}
+    few: dict[str, Any] = settings | {"seeds": min(_SIDE_MODEL_SEEDS, configs["base"].seeds)}
     identity = MODELS["base"].listeners[0].sigma_start
     configs |= {
         "applied_identity": configure("applied_indep", **few, listener_sigma_start=identity),
         "applied_correlated": configure("applied_correlated", **few),
     }
     # A row of the tables is scored as the others are.
-    alike = settings | {"test": configs["base"].test, "answer": configs["base"].answer}
+    alike: dict[str, Any] = settings | {
+        "test": configs["base"].test,
+        "answer": configs["base"].answer,
+    }
     return configs | {model: configure(model, **alike) for model in also if model not in configs}
 
 

@@ -12,7 +12,7 @@ SHARES = (0.01, 0.05, 0.25)
 WITH_SHARES = ("base", "dnc_fourier")
 
 # Chosen on dev: at this rate the listener is as accurate in half of the preset's epochs.
-_TUNED = FLUENT_SPEAKER | {"listener_epochs": 18, "listener_learning_rate": 4e-3}
+_TUNED: dict[str, Any] = FLUENT_SPEAKER | {"listener_epochs": 18, "listener_learning_rate": 4e-3}
 _LITTLE_DATA = {"listener_epochs": 24}  # whose epochs have few steps
 _QUICK: dict[str, Any] = {"seeds": 2, "listener_epochs": 4, "speaker_epochs": 20}
 _QUICK |= {"listener_width": 32, "speaker_width": 32, "listener_learning_rate": 1e-2}
