@@ -4,9 +4,10 @@ import numbers
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence, Set
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rsajax.agents.protocols import Alternatives
 from rsajax.agents.utterances import Utterances
@@ -16,6 +17,17 @@ from rsajax.data.tokens import tokenize
 from rsajax.errors import UserError
 from rsajax.referents import Catalog, Kind
 from rsajax.referents.kind import parsed
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Each is one round's, or holds one for each round.
+Texts: TypeAlias = "str | Sequence[str] | np.ndarray | pd.Series"
+Contexts: TypeAlias = "Sequence[object] | np.ndarray | pd.DataFrame"
+Targets: TypeAlias = "int | Sequence[int] | np.ndarray | pd.Series"
+Options: TypeAlias = "Sequence[str] | Sequence[Sequence[str]] | Alternatives | None"
+Prior: TypeAlias = "ArrayLike | Mapping[Any, float] | None"
+Costs: TypeAlias = "Callable[[str], float] | Mapping[str, float] | None"
 
 _MAX_LEVEL = 1000
 _MAX_ALTERNATIVES = 10_000

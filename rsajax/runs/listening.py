@@ -2,7 +2,8 @@
 
 import dataclasses
 import functools
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from rsajax.compiling import in_float32
 from rsajax.data.rounds import Rounds, from_lists
 from rsajax.errors import UserError
 from rsajax.runs import arguments, loading, predictions
+from rsajax.runs.arguments import Contexts, Costs, Options, Prior, Targets, Texts
 from rsajax.runs.opened import Opened
 
 if TYPE_CHECKING:
@@ -40,14 +42,14 @@ class Explanation:
 class Listening(Opened):
     def listen(
         self,
-        utterance: Any,
-        colors: Any,
+        utterance: Texts,
+        colors: Contexts,
         *,
         agent: str | None = None,
-        alternatives: Any = None,
+        alternatives: Options = None,
         alpha: float | None = None,
-        prior: Any = None,
-        cost: Any = None,
+        prior: Prior = None,
+        cost: Costs = None,
         extrapolate: bool = False,
     ) -> np.ndarray:
         """The probability of each referent, [S], or [N, S] for lists of utterances and contexts.
@@ -89,7 +91,7 @@ class Listening(Opened):
         return np.exp(log_probs[0] if single else log_probs)
 
     @in_float32
-    def truth(self, utterance: Any, colors: Any, *, extrapolate: bool = False) -> np.ndarray:
+    def truth(self, utterance: Texts, colors: Contexts, *, extrapolate: bool = False) -> np.ndarray:
         """How true the utterance is of each referent, before any choice: [S] or [N, S].
 
         It is exp(score), and at most 1 under a semantics that clamps. An ensemble's is the
@@ -107,12 +109,17 @@ class Listening(Opened):
 
     @in_float32
     def explain(
-        self, utterance: str, colors: Any, *, alternatives: Any = None, extrapolate: bool = False
+        self,
+        utterance: str,
+        colors: Contexts,
+        *,
+        alternatives: Options = None,
+        extrapolate: bool = False,
     ) -> Explanation:
         """The alternatives, and the L0, S1 and L2 tables, of one round."""
         import pandas as pd
 
-        rounds = from_lists([utterance], [colors], self.kind)
+        rounds = from_lists([utterance], [cast(Sequence[object], colors)], self.kind)
         self._admit(rounds, extrapolate)
         dyad = self._dyad(rounds, alternatives)
         options = dyad.pragmatic().options(Utterances.of([utterance]), dyad.alternatives(rounds))
@@ -126,7 +133,7 @@ class Listening(Opened):
         return Explanation(l0, s1, l2, self.unknown_words(utterance))
 
     def listen_to_game(
-        self, utterances: Any, contexts: Any, targets: Any, *, extrapolate: bool = False
+        self, utterances: Texts, contexts: Contexts, targets: Targets, *, extrapolate: bool = False
     ) -> np.ndarray:
         """Probabilities [N, S] for the rounds of one game, from a run with a memory of games.
 

@@ -17,6 +17,7 @@ from rsajax.data.rounds import Rounds
 from rsajax.errors import printable
 from rsajax.referents import Kind
 from rsajax.runs import arguments, scoring
+from rsajax.runs.arguments import Options
 from rsajax.runs.experience import Experience
 from rsajax.runs.workdir import Workdir
 from rsajax.storage import files
@@ -76,7 +77,7 @@ class Opened:
         is_unknown = self.workdir.began_in_format_1 and not files.is_file(path)
         return Experience({} if is_unknown else files.read_arrays(path))
 
-    def is_familiar(self, color: Any) -> Any:
+    def is_familiar(self, color: object) -> Any:
         """Whether a referent, or each of a list, is like those that the run was trained on."""
         catalog, single = arguments.as_catalog(self.kind, color)
         familiar = self.experience.is_familiar(catalog)
@@ -99,7 +100,7 @@ class Opened:
             self.experience.require_familiar(rounds)
         self.warn_of_unknown_words(rounds.utterances)
 
-    def _dyad(self, rounds: Rounds, alternatives: Any, alpha: float | None = None) -> Dyad:
+    def _dyad(self, rounds: Rounds, alternatives: Options, alpha: float | None = None) -> Dyad:
         """The dyad, with what the caller would have otherwise."""
         dyad = self.dyad
         if alternatives is not None:

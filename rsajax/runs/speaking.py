@@ -10,6 +10,7 @@ from rsajax.agents.speaking import Helpful
 from rsajax.agents.utterances import Utterances
 from rsajax.errors import UserError
 from rsajax.runs import arguments
+from rsajax.runs.arguments import Contexts, Costs, Options, Targets, Texts
 from rsajax.runs.opened import Opened
 
 if TYPE_CHECKING:
@@ -22,13 +23,13 @@ _CLEAREST_ALPHA = 10.0
 class Speaking(Opened):
     def speak(
         self,
-        colors: Any,
-        target: Any = 0,
+        colors: Contexts,
+        target: Targets = 0,
         *,
         agent: str = "s1",
-        alternatives: Any = None,
+        alternatives: Options = None,
         alpha: float | None = None,
-        cost: Any = None,
+        cost: Costs = None,
         sample: bool = False,
         seed: int | None = None,
         extrapolate: bool = False,
@@ -63,13 +64,13 @@ class Speaking(Opened):
 
     def descriptions(
         self,
-        colors: Any,
+        colors: Contexts,
         target: int = 0,
         *,
         agent: str = "s1",
-        alternatives: Any = None,
+        alternatives: Options = None,
         alpha: float | None = None,
-        cost: Any = None,
+        cost: Costs = None,
         extrapolate: bool = False,
     ) -> "pd.Series":
         """The probability of each utterance that `speak` weighs in one round, likeliest first."""
@@ -88,14 +89,14 @@ class Speaking(Opened):
 
     def likelihood(
         self,
-        utterance: Any,
-        colors: Any,
-        target: Any = 0,
+        utterance: Texts,
+        colors: Contexts,
+        target: Targets = 0,
         *,
         agent: str = "s0",
-        alternatives: Any = None,
+        alternatives: Options = None,
         alpha: float | None = None,
-        cost: Any = None,
+        cost: Costs = None,
         extrapolate: bool = False,
     ) -> Any:
         """The probability that a speaker says the utterance of the referent at `target`.
@@ -113,7 +114,7 @@ class Speaking(Opened):
             logs = speaker.among(said.beside(dyad.alternatives(rounds)), rounds)[:, 0]
         return np.exp(logs.astype(float))[0 if single else slice(None)]
 
-    def name(self, color: Any) -> Any:
+    def name(self, color: object) -> Any:
         """What the run's memory of the survey calls a color, or each of a list of colors."""
         agents: tuple[Any, ...] = (*self.dyad.listeners, self.dyad.speaker)
         perceive = next((agent.perceive for agent in agents if agent.perceive.memory), None)
@@ -128,7 +129,7 @@ class Speaking(Opened):
         dyad: Dyad,
         agent: str,
         alpha: float | None,
-        cost: Any,
+        cost: Costs,
         *,
         options_are_all: bool = True,
     ) -> Helpful:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import rsajax
 from rsajax.analysis import report
 from rsajax.papers import cheung_emerson
 from rsajax.papers.cheung_emerson import monroe
@@ -23,12 +24,13 @@ FILES = {
 
 
 @pytest.mark.slow
-def test_a_quick_run_makes_the_whole_report(call, tmp_path, monkeypatch):
+def test_a_quick_run_makes_the_whole_report(call, tmp_path, monkeypatch, own_parts):
     # The paper's 64 samples a color would be a third of the time, and have a test of their own.
     monkeypatch.setattr(monroe, "SAMPLES", 2)
     monkeypatch.setattr(monroe, "DRAWS", 2)
-    assert "report.html" in call("reproduce", "--quick")
-    folder = tmp_path / "runs" / "cheung_emerson-demo-quick"
+    rsajax.register("model", "mine")(lambda: rsajax.config.configure("base", test=False, alpha=2))
+    assert "report.html" in call("reproduce", "--quick", "--models=mine")
+    (folder,) = tmp_path.glob("runs/cheung_emerson-demo-*")
     assert all((folder / name).stat().st_size for name in FILES)
     page = (folder / "report.html").read_text()
     assert "SIMULATED" in page
@@ -39,6 +41,7 @@ def test_a_quick_run_makes_the_whole_report(call, tmp_path, monkeypatch):
     table = pd.read_csv(folder / "tables" / "table1.csv", index_col="Model")
     assert table["L2"]["Base"] == pytest.approx(100 * np.mean(results["test"]["l2"]["accuracy"]))
     assert table["L0"].min() > 45
+    assert table["L0"]["mine"] == table["L0"]["Base"]
     # Figure 3 and Monroe et al.'s rows come by other routes than the main results.
     at_main_size = findings["beams"]["sizes"].index(findings["beam_size"])
     gains = np.subtract(*(results["dev"][agent]["accuracy"] for agent in ("l2", "l0")))
@@ -50,7 +53,7 @@ def test_a_quick_run_makes_the_whole_report(call, tmp_path, monkeypatch):
     kept = {path: path.stat().st_mtime_ns for path in folder.glob("[lsm]*/**/*") if path.is_file()}
     for name in ("findings.json", "beam_gains/seed_1.npz"):
         (folder / name).unlink()
-    call("reproduce", "--quick")
+    call("reproduce", "--quick", "--models=mine")
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
     again = json.loads((folder / "findings.json").read_text())
     assert len(again["run"]["sittings"]) == 2
