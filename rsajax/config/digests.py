@@ -37,16 +37,17 @@ def differ(one: str, other: str) -> bool:
 
 def _definition(code: Callable[..., Any]) -> Definition | None:
     try:
-        node = ast.parse(textwrap.dedent(inspect.getsource(code))).body[0]
-        return node if isinstance(node, Definition) else None
+        first = ast.parse(textwrap.dedent(inspect.getsource(code))).body[0]
+        return first if isinstance(first, Definition) else None
     except (OSError, TypeError, SyntaxError):
         pass
     # A class in a notebook has no file, but its methods know their cell.
     for method in (function.__code__ for function in _functions(code)):
         for node in ast.walk(ast.parse("".join(linecache.getlines(method.co_filename)))):
-            is_it = isinstance(node, ast.ClassDef) and node.name == code.__name__
-            if is_it and node.lineno <= method.co_firstlineno <= node.end_lineno:  # type: ignore
-                return node  # type: ignore[return-value]
+            if not (isinstance(node, ast.ClassDef) and node.name == code.__name__):
+                continue
+            if node.lineno <= method.co_firstlineno <= (node.end_lineno or 0):
+                return node
     return None
 
 
