@@ -1,6 +1,7 @@
 """The `rsajax` command, and what all its subcommands do about errors and signals."""
 
 import contextlib
+import gc
 import importlib
 import io
 import logging
@@ -31,6 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     name, *flags = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
+    gc.set_threshold(20_000)  # by default, collecting takes a sixth of the start-up
     sys.stdout, sys.stderr = _forgiving(sys.stdout), _forgiving(sys.stderr)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # its encoding may lack ± or the users' words

@@ -50,7 +50,8 @@ class NeuralListener:
     def judge(self, utterances: Utterances, rounds: Rounds) -> Judgment:
         """[N, ..., S] for utterances [N, ...]. A missing one gets -inf."""
         size = rounds.present.shape[1]
-        judged = np.full((2, utterances.index.size + 1, size), -np.inf, np.float32)
+        found, count = [np.full((2, 1, size), -np.inf, np.float32)], 1
+        place = np.zeros(utterances.index.size + 1, np.int32)  # of each cell's answer in `found`
         cells = np.arange(utterances.index.size).reshape(len(rounds), -1)
         for rows, group in by_size(rounds):
             scenes, width = jax.device_put(self.perceive(group, round_up)), group.present.shape[1]
@@ -62,8 +63,12 @@ class NeuralListener:
                 for query, cell in self.queries(tier, scenes, enlarge=round_up)
             ]
             for cell, answers in queued:
-                judged[:, cell, :width] = np.asarray(answers).reshape(2, -1, width)
-        return Judgment(*(each[:-1].reshape(*utterances.index.shape, size) for each in judged))
+                found.append(np.full((2, len(cell), size), -np.inf, np.float32))
+                found[-1][..., :width] = np.asarray(answers).reshape(2, -1, width)
+                place[cell], count = count + np.arange(len(cell)), count + len(cell)
+        # One gather is several times as quick as scattering each query's rows.
+        judged = np.concatenate(found, axis=1).take(place[:-1], axis=1)
+        return Judgment(*judged.reshape(2, *utterances.index.shape, size))
 
     def queries(
         self, utterances: Utterances, scenes: Scenes, *, enlarge: Enlarge = int
