@@ -34,16 +34,17 @@ def predict(
             them, and returned too.
     """
     heard = Utterances.of(rounds.utterances)
-    judgments = [cast(NeuralListener, each).judge(heard, rounds) for each in dyad.listeners]
-    members = [judgment.log_probs for judgment in judgments]
-    found = {"scores": judgments[0].scores}
+    both = heard.beside(said)  # alone, each seed's few utterances would need programs of their own
+    judgments = [cast(NeuralListener, each).judge(both, rounds) for each in dyad.listeners]
+    members, joint = ([each.log_probs[:, column] for each in judgments] for column in (0, 1))
+    found = {"scores": judgments[0].scores[:, 0]}
     if fit_to is not None:
         found["sharpness"] = np.array(_sharpness(listeners.consensus(members), fit_to))
         dyad = with_fit(dyad, found)
     with progress.timed("L2"):
         found["l0"] = listeners.consensus(members, dyad.sharpness)
         found["l2"] = dyad.pragmatic()(heard, rounds)
-    found["joint"] = dyad.literal(said, rounds)
+    found["joint"] = listeners.consensus(joint, dyad.sharpness)
     if partner:
         remembering = partner.hear(rounds, listeners.consensus(members))
         found["game"] = listeners.consensus([remembering], dyad.sharpness)
