@@ -28,6 +28,10 @@ class Number:
         """
         return cls(*summary.mean_and_error(scale * value for value in values), digits)
 
+    @classmethod
+    def percent(cls, shares: Iterable[float]) -> Self:
+        return cls.mean(shares, scale=100)
+
     def __str__(self) -> str:
         value = f"{self.value:z.{self.digits}f}"
         return value if math.isnan(self.error) else f"{value} ± {self.error:.{self.digits}f}"

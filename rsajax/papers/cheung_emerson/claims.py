@@ -88,7 +88,7 @@ def table(tests: Sequence[Mapping[str, Any]], *, standard: bool) -> Table:
         [
             [
                 *map(label, test["key"]),
-                Number.mean(test["differences"], scale=100),
+                Number.percent(test["differences"]),
                 *(_p(test[resampled]) for resampled in _RESAMPLED),
                 _PUBLISHED.get(tuple(test["key"])) if standard else None,
             ]

@@ -1,7 +1,7 @@
 """The report's tables of measurements."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,10 +21,6 @@ _SETTINGS = {
     "embedding_start": "Embedding start",
     "epochs": "Epochs",
 }
-
-
-def _percent(shares: Iterable[float]) -> Number:
-    return Number.mean(shares, scale=100)
 
 
 def _perplexity(figures: Mapping[str, Any]) -> Number:
@@ -57,7 +53,10 @@ class Tables:
                 continue
             row: list[Cell] = [label(key), Number(len(ours["l0"]["accuracy"]), digits=0)]
             for agent in _AGENTS:
-                row += [_percent(ours[agent]["accuracy"]), self._paper(*theirs.get(agent, ()))]
+                row += [
+                    Number.percent(ours[agent]["accuracy"]),
+                    self._paper(*theirs.get(agent, ())),
+                ]
             rows.append(row + [_perplexity(ours[agent]) for agent in _AGENTS])
         columns = ["L0", "L0, paper", "L2", "L2, paper", "L0 perplexity", "L2 perplexity"]
         return Table(name, self._caption(caption), ["Model", "Dyads", *columns], rows)
@@ -83,11 +82,14 @@ class Tables:
         for title, shares, paper in rows:
             cells.append([title])
             for i, condition in enumerate(shares):
-                cells[-1] += [_percent(condition), None if paper is None else self._paper(paper[i])]
+                cells[-1] += [
+                    Number.percent(condition),
+                    None if paper is None else self._paper(paper[i]),
+                ]
         if people := self.findings["people"]:
             cells.append(["Simulated listeners" if self.findings["run"]["simulated"] else "People"])
             for share in map(people["by_condition"].get, names):
-                cells[-1] += [None if share is None else _percent([share]), None]
+                cells[-1] += [None if share is None else Number.percent([share]), None]
         columns = [heading for name in names for heading in (name, f"{name}, paper")]
         caption = self._caption("Table 2: L2 by condition") + summary.not_shown(len(every))
         return Table("table2", caption, ["Model", *columns], cells)
@@ -97,8 +99,8 @@ class Tables:
         for model in (*plan.SIX[1:], "applied_identity"):
             scores = self.models[model]["scores"]
             below, above = published.EXTREME_MARGINALS.get(model, (None, None))
-            cells = _percent(scores["below"]), self._paper(below)
-            rows.append([label(model), *cells, _percent(scores["above"]), self._paper(above)])
+            cells = Number.percent(scores["below"]), self._paper(below)
+            rows.append([label(model), *cells, Number.percent(scores["above"]), self._paper(above)])
         caption = self._caption("Table 3: targets with an extreme marginal probability of truth")
         columns = ["Model", "Below 0.01", "Below, paper", "Above 0.99", "Above, paper"]
         return Table("table3", caption, columns, rows)
@@ -107,8 +109,8 @@ class Tables:
         rows = [
             [
                 label(model),
-                _percent(self.models[model]["scores"]["positive"]),
-                _percent(self.models[model]["scores"]["positive_rounds"]),
+                Number.percent(self.models[model]["scores"]["positive"]),
+                Number.percent(self.models[model]["scores"]["positive_rounds"]),
                 self._paper(published.POSITIVE_SCORES.get(model), digits=1),
             ]
             for model in ("base", "base_clamped", "untuned")
@@ -122,7 +124,10 @@ class Tables:
     def beams(self) -> Table:
         sizes, gains = self.findings["beams"]["sizes"], self.findings["beams"]["gains"]
         rows = [
-            [Number(size, digits=0), *(_percent(np.array(each)[:, i]) for each in gains.values())]
+            [
+                Number(size, digits=0),
+                *(Number.percent(np.array(each)[:, i]) for each in gains.values()),
+            ]
             for i, size in enumerate(sizes)
         ]
         caption = "The points of Figure 3: L2's accuracy less L0's on dev, in points."
@@ -133,7 +138,7 @@ class Tables:
         rows = []
         for agent in ours["base"]:
             row: list[Cell] = [label(agent)]
-            row += [_percent(figures[agent]["accuracy"]) for figures in ours.values()]
+            row += [Number.percent(figures[agent]["accuracy"]) for figures in ours.values()]
             row += [_number(published.MONROE_ACCURACY[split].get(agent)) if standard else None]
             row += [_perplexity(figures[agent]) for figures in ours.values()]
             row += [_number(published.MONROE_PERPLEXITY[split].get(agent)) if standard else None]

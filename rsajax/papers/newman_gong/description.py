@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from rsajax.analysis.report import Block, Prose, Report, Round, Section, Swatches
+from rsajax.analysis.report import Block, Number, Prose, Report, Round, Section, Swatches
 from rsajax.papers import record
 from rsajax.papers.newman_gong import picture, plan
-from rsajax.papers.newman_gong.tables import LABELS, Tables, interval, percent
+from rsajax.papers.newman_gong.tables import LABELS, Tables, interval
 from rsajax.papers.newman_gong.work import SHUFFLES
 
 _SPEAKERS_SHOWN = ("speaker_listener", "dnc_fourier", "joint")
@@ -100,8 +100,8 @@ def _joint(findings: Mapping[str, Any], tables: Tables) -> list[Block]:
             "Base's speaker and listener learn on together, to raise their expected success, while "
             "both keep fitting the corpus's utterances. A private code would serve the partner "
             "alone, so the speaker also talks to a stranger: another seed's listener, which it "
-            f"never trained with. There it shows {_verdict(gain)}: {percent(gain['gain'])} points "
-            f"(95% interval: {interval(gain)})."
+            f"never trained with. There it shows {_verdict(gain)}: "
+            f"{Number.percent(gain['gain'])} points (95% interval: {interval(gain)})."
         ),
         tables.joint(),
     ]

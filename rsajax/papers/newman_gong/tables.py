@@ -1,7 +1,7 @@
 """The report's tables."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -27,10 +27,6 @@ _PUBLISHED = {
 _PUBLISHED_PEOPLE = 90
 _GAME_ROWS = {"none": "Nothing (L0)", "own": "This game", "mixed": "Random games"}
 _GAIN = ("Gain", "95% interval")
-
-
-def percent(shares: Sequence[float]) -> Number:
-    return Number.mean(shares, scale=100)
 
 
 def interval(gain: Mapping[str, Any]) -> str:
@@ -59,7 +55,13 @@ class Tables:
             joint, alone = map(Number, published) if published else (None, None)
             ours = self.models[name]
             rows.append(
-                [LABELS[name], percent(ours["joint"]), joint, percent(ours["listener"]), alone]
+                [
+                    LABELS[name],
+                    Number.percent(ours["joint"]),
+                    joint,
+                    Number.percent(ours["listener"]),
+                    alone,
+                ]
             )
         columns = ["Model", "Joint", "Joint, paper", "Listener-only", "Listener-only, paper"]
         return Table("table1", self._caption("Table 1: accuracy"), columns, rows)
@@ -68,7 +70,7 @@ class Tables:
         rows: list[list[Cell]] = [
             [
                 LABELS[name],
-                *(percent(self.models[name][k]) for k in ("listener", "wiped", "shuffled")),
+                *(Number.percent(self.models[name][k]) for k in ("listener", "wiped", "shuffled")),
             ]
             for name in plan.MEMORIES
         ]
@@ -82,8 +84,8 @@ class Tables:
             names = (m if share == 1 else plan.name(m, share) for m in plan.WITH_SHARES)
             count = max(1, round(share * self.findings["run"]["rounds"]["train"]))
             row: list[Cell] = [f"{share:.0%} ({count:,} rounds)"]
-            row += [percent(self.models[name]["listener"]) for name in names]
-            rows.append([*row, percent(each["gain"]), interval(each)])
+            row += [Number.percent(self.models[name]["listener"]) for name in names]
+            rows.append([*row, Number.percent(each["gain"]), interval(each)])
         columns = ["Training data", *(LABELS[name] for name in plan.WITH_SHARES), *_GAIN]
         return Table("shares", self._caption("Listener-only accuracy"), columns, rows)
 
@@ -92,8 +94,10 @@ class Tables:
         for name, label in _GAME_ROWS.items():
             each = self.findings["game"][name]
             row: list[Cell] = [label, Number.mean(each["perplexity"], digits=4)]
-            gain = (None, None) if name == "none" else (percent(each["gain"]), interval(each))
-            rows.append([*row, percent(each["accuracy"]), *gain])
+            gain = (
+                (None, None) if name == "none" else (Number.percent(each["gain"]), interval(each))
+            )
+            rows.append([*row, Number.percent(each["accuracy"]), *gain])
         columns = ["The listener remembers", "Perplexity", "Accuracy", *_GAIN]
         return Table("game", self._caption("Listener-only accuracy"), columns, rows)
 
@@ -101,7 +105,10 @@ class Tables:
         rows: list[list[Cell]] = [
             [
                 label,
-                *(percent(self.models[name][key]) for key in ("joint", "stranger", "listener")),
+                *(
+                    Number.percent(self.models[name][key])
+                    for key in ("joint", "stranger", "listener")
+                ),
                 Number.mean(self.models[name]["perplexity"]),
             ]
             for name, label in (("base", "Apart"), ("joint", "Then jointly"))
