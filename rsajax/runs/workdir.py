@@ -70,6 +70,10 @@ class Workdir:
         return referents.restore(self.manifest["experiment"]["referents"], state)
 
     def config(self, model: str | None) -> Config:
+        """A search may have settled a model's settings since the manifest was written."""
+        settled = self.model_folder(model) / "config.json"
+        if model and not self.began_in_format_1 and files.is_file(settled):
+            return Config.from_json(files.read_json(settled))
         experiment = self.manifest["experiment"]
         return Config.from_json(experiment["models"][model] if model else experiment["config"])
 
