@@ -79,7 +79,7 @@ def conditions(rounds: Rounds) -> dict[str, np.ndarray]:
     names = set(rounds.condition.tolist()) - {""}
     ordered = [
         *filter(names.__contains__, _USUAL_CONDITIONS),
-        *sorted(names - {*_USUAL_CONDITIONS}),
+        *sorted(names - {*_USUAL_CONDITIONS}, key=lambda x: x.zfill(9) if x.isdecimal() else x),
     ]
     return {name: rounds.condition == name for name in ordered}
 

@@ -157,6 +157,8 @@ def _implications(config: Config, name: str, value: Any) -> dict[str, Any]:
     """The settings that go with this one, unless they are given too."""
     if name == "disagreements":
         return _DISAGREEMENTS[value]
+    if name == "game_memory":
+        return {"memory": "game"}
     if name == "listener_recursion" and value:
         return {"alpha": value}
     if name == "listener_pretrained" and value.lower() == "none":

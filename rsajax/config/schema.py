@@ -186,6 +186,10 @@ class Config(_Settings):
     copies: int = _field(1, "Networks of each kind in a dyad's ensemble.", within=(1, 100))
     blend: bool = _field(False, "Also blend L0, L1 and L2, with weights fitted on dev.")
     answer: str = _field("target", "What counts as right.", "target", "choice")
+    game_memory: str = _field(
+        "content", "What remembers a game, under --memory=game.", "content", "nearest", "dnc"
+    )
+    joint: bool = _field(False, "Then train the speaker and the first listener on each other.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
