@@ -5,7 +5,7 @@ import contextlib
 import datetime
 import io
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import jax
@@ -15,6 +15,8 @@ import numpy as np
 from rsajax import machine, papers
 from rsajax.analysis.report import Block, Code, Prose
 from rsajax.data.rounds import Rounds
+from rsajax.referents import display
+from rsajax.referents.colors import Colors
 from rsajax.referents.kind import resampled
 from rsajax.runs.job import Job
 from rsajax.storage import files
@@ -80,19 +82,20 @@ def preface(findings: Mapping[str, Any]) -> list[Block]:
     ]
 
 
-def context(rounds: Rounds, row: int) -> dict[str, list[str | None]]:
+def context(rounds: Rounds, row: int) -> dict[str, Sequence[str | None]]:
     """A round's referents, as a report's `Round` takes them."""
     kind, (referents,) = rounds.catalog.kind, rounds[row : row + 1].contexts
 
     def png(picture: np.ndarray | None) -> str | None:
-        if picture is None or picture.size == 3:  # a color's label draws it
+        if picture is None or isinstance(kind, Colors):  # a color's label draws it
             return None
         content = io.BytesIO()
         matplotlib.image.imsave(content, resampled(picture, 96), format="png")
         return base64.b64encode(content.getvalue()).decode()
 
     pictures = [png(kind.picture(each)) for each in referents]
-    return {"colors": [*map(kind.label, referents)], "pictures": pictures}
+    captions = ["\n".join(display.lines(kind.caption(each))) for each in referents]
+    return {"colors": [*map(kind.label, referents)], "pictures": pictures, "captions": captions}
 
 
 def _hardware() -> str:

@@ -35,6 +35,7 @@ class Attributes(Kind):
     words: str = ""  # this and `parts` say how the table was read
     parts: bool = False
     coders: Mapping[str, Coder] = dataclasses.field(default_factory=dict, repr=False)
+    headings: Mapping[str, str] = dataclasses.field(default_factory=dict, repr=False)  # as written
     view: str = "fourier"
     source: str = "the referents' table"  # what messages call the sheet
     noun: ClassVar[str] = "referent"
@@ -87,7 +88,7 @@ class Attributes(Kind):
         return referent.id
 
     def caption(self, referent: Thing) -> str:
-        return display.caption(referent)
+        return display.caption(referent, self.headings)
 
     def picture(self, referent: Thing) -> np.ndarray | None:
         return display.picture(referent)
@@ -141,13 +142,17 @@ class Attributes(Kind):
         return dataclasses.replace(whole, coders=coders)
 
     def state(self) -> dict[str, np.ndarray]:
-        return storage.to_arrays(self.sheet, self.coders, self._vision) if self.sheet.ids else {}
+        if not self.sheet.ids:
+            return {}
+        return storage.to_arrays(self.sheet, self.coders, self.headings, self._vision)
 
     def restored(self, state: Mapping[str, np.ndarray]) -> Self:
         if not state:
             return self
-        sheet, coders = storage.from_arrays(state, self._vision)
-        return dataclasses.replace(self, sheet=sheet, coders=coders, source="the run's referents")
+        sheet, coders, headings = storage.from_arrays(state, self._vision)
+        return dataclasses.replace(
+            self, sheet=sheet, coders=coders, headings=headings, source="the run's referents"
+        )
 
     @property
     def _vision(self) -> Vision:

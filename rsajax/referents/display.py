@@ -1,5 +1,7 @@
 """A referent of attributes as a person sees it: what can be drawn, and the rest in words."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from rsajax.referents import css
@@ -35,18 +37,27 @@ def picture(thing: Thing) -> np.ndarray | None:
     return grid.swapaxes(1, 2).reshape(height * tiles.shape[1], width * tiles.shape[2], 3)
 
 
-def caption(thing: Thing) -> str:
+def caption(thing: Thing, headings: Mapping[str, str]) -> str:
     """The attributes that the picture leaves out; or the id, where there is nothing to show."""
     columns = thing.columns
     drawn = _drawn(columns)
     shown = {drawn, *_places(thing)} if drawn else set()
-    told = {name: column for name, column in columns.items() if name not in shown}
+    told = {headings.get(n, n).replace("_", " "): c for n, c in columns.items() if n not in shown}
     parts = [
         ", ".join(f"{name} {text}" for name in told if (text := _text(told[name][part : part + 1])))
         for part in range(thing.size)
     ]
     text = "; ".join(filter(None, parts)) or ("" if drawn else thing.id)
     return text if len(text) <= _MAX_CAPTION else text[: _MAX_CAPTION - 1] + "…"
+
+
+def lines(caption: str) -> list[str]:
+    """A caption for a narrow column: a line for each part, or else for each attribute.
+
+    >>> lines("shape ball, size 6.2"), lines("shape cup, size 1; shape lid")
+    (['shape ball', 'size 6.2'], ['shape cup, size 1', 'shape lid'])
+    """
+    return caption.split("; " if "; " in caption else ", ") if caption else []
 
 
 def _drawn(columns: dict[str, Column]) -> str | None:

@@ -16,7 +16,9 @@ from rsajax.referents.vision import Vision
 _FIELDS = [field.name for field in dataclasses.fields(Coder)]
 
 
-def to_arrays(sheet: Sheet, coders: Mapping[str, Coder], vision: Vision) -> dict[str, np.ndarray]:
+def to_arrays(
+    sheet: Sheet, coders: Mapping[str, Coder], headings: Mapping[str, str], vision: Vision
+) -> dict[str, np.ndarray]:
     arrays, entries = {"starts": sheet.starts}, []
     for place, (name, column) in enumerate(sheet.columns.items()):
         entry: dict[str, object] = {"name": name, "holds": column.holds}
@@ -35,11 +37,15 @@ def to_arrays(sheet: Sheet, coders: Mapping[str, Coder], vision: Vision) -> dict
                 f"{place}.{each}": np.asarray(getattr(coders[name], each)) for each in _FIELDS
             }
         entries.append(entry)
-    text = json.dumps({"ids": list(sheet.ids), "columns": entries})
+    named = {name: headings[name] for name in sheet.columns if name in headings}
+    text = json.dumps({"ids": list(sheet.ids), "columns": entries, "headings": named})
     return arrays | {"text": np.frombuffer(text.encode(), np.uint8)}
 
 
-def from_arrays(arrays: Mapping[str, np.ndarray], vision: Vision) -> tuple[Sheet, dict[str, Coder]]:
+def from_arrays(
+    arrays: Mapping[str, np.ndarray], vision: Vision
+) -> tuple[Sheet, dict[str, Coder], dict[str, str]]:
+    """The sheet, its coders and its headings."""
     text, columns, coders = json.loads(arrays["text"].tobytes()), {}, {}
     for place, entry in enumerate(text["columns"]):
         holds = Holds(entry["holds"])
@@ -58,4 +64,4 @@ def from_arrays(arrays: Mapping[str, np.ndarray], vision: Vision) -> tuple[Sheet
         columns[entry["name"]] = Column(holds, values)
         if f"{place}.levels" in arrays:
             coders[entry["name"]] = Coder(*(arrays[f"{place}.{each}"] for each in _FIELDS))
-    return Sheet(text["ids"], arrays["starts"], columns), coders
+    return Sheet(text["ids"], arrays["starts"], columns), coders, text.get("headings", {})

@@ -98,6 +98,7 @@ class Round:
     words: Mapping[str, str]  # a speaker to their utterance
     marks: Mapping[str, Sequence[Cell]] = dataclasses.field(default_factory=dict)  # a cell each
     pictures: Sequence[str | None] = ()  # PNG in base64
+    captions: Sequence[str] = ()  # what the pictures leave out
 
 
 @dataclasses.dataclass(frozen=True)
