@@ -1,7 +1,7 @@
 """Searches a grid of optimizers and rates for a listener or a speaker, and ranks them on dev.
 
 Examples:
-  rsajax sweep --model=base --listener_epochs=5
+  rsajax sweep --model=base --halvings=3
   rsajax sweep --network=speaker --optimizers=adam --learning_rates=0.003,0.001 --seeds=3
 
 The default grid is Cheung and Emerson's, with one seed. The same command again resumes.
@@ -33,6 +33,11 @@ _ROWS_SHOWN = 20
 FLAGS = {
     "workdir": options.WORKDIR,
     "network": Setting(str, "Which to tune; listener by default.", ("listener", "speaker")),
+    "halvings": Setting(
+        int,
+        "Start with few epochs; this often, keep the better half and double them.",
+        limits=(0, 8),
+    ),
     **{f"{axis}s": Setting(list, f"The values of {axis} to try.") for axis in _AXES},
 }
 
@@ -56,6 +61,11 @@ def main(arguments: Sequence[str]) -> None:
     wanted = config.configure(model, suited_to=suitability.profile(corpus), **settings)
     base, configs = _points(wanted, network, grid)
     suitability.check(base, corpus)
+    if base.epochs < 2 ** (halvings := given.get("halvings", 0)):
+        raise UserError(
+            f"{base.epochs} epochs cannot be halved {halvings} times; give fewer --halvings, or "
+            f"more --{network}_epochs."
+        )
     changes = {k: v for k, v in given.items() if k not in ("model", "data", "referents", "network")}
     path = given.get("workdir") or job.default_workdir(
         f"sweep-{model}-{network}", corpus, changes, [base]
@@ -66,8 +76,10 @@ def main(arguments: Sequence[str]) -> None:
         "seeds": wanted.seeds,
         network: base.to_json(),
     }
-    with job.start(path, corpus, experiment, configs) as started:
-        ranked = sweep.run(started, configs, list(grid), wanted.seeds)
+    experiment |= {"halvings": halvings} if halvings else {}
+    networks = [rung for each in configs for rung in sweep.rungs(each, halvings)]
+    with job.start(path, corpus, experiment, networks) as started:
+        ranked = sweep.run(started, configs, list(grid), wanted.seeds, halvings)
         if devices.is_leader():
             _report(ranked, started.workdir.path)
 
