@@ -2,11 +2,13 @@
 
   rsajax reproduce
   rsajax reproduce --quick
+  rsajax reproduce --data=grids --only=table1 --seeds=5
   rsajax reproduce --findings=runs/cheung_emerson/findings.json
 
 The same command again resumes a run that was stopped.
 """
 
+import functools
 import shlex
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 FLAGS = {
     "paper": Setting(str, "Which; cheung_emerson by default.", papers.PAPERS),
     "quick": Setting(bool, "Make every table and figure from brief training, on the demo data."),
+    "only": Setting(str, "Make this alone, with its verdicts and no search.", ("table1",)),
     "models": Setting(list, "More presets, such as your own, to set beside the paper's."),
     "workdir": options.WORKDIR,
     "findings": Setting(str, "Train nothing: write the report of this findings.json, beside it."),
@@ -60,16 +63,21 @@ def _measure(given: dict[str, Any]) -> "epath.Path | None":
     name, quick = given.get("paper", papers.PAPERS[0]), given.get("quick", False)
     paper, command, also = papers.load(name), _command(given), given.get("models", [])
     settings = {key: value for key, value in given.items() if key in _SETTINGS}
-    models = paper.models(quick=quick, also=also, **settings)
+    part = {"only": given["only"]} if "only" in given else {}
+    if part and part["only"] not in getattr(paper, "PARTS", ()):
+        raise UserError("This paper's report is made whole; leave out --only.")
+    planned = functools.partial(paper.models, quick=quick, also=also, **part, **settings)
+    models = planned()
     seeds = max(model.seeds for model in models.values())
     # A quick run is mostly compilation, which each device would repeat.
     runtime.configure(given, members=1 if quick else seeds)
 
     data = given.get("data", "demo" if quick else job.USUAL_CORPUS)
     corpus = job.open_corpus(given.get("workdir"), data, **options.of_data(given))
-    models = paper.models(quick=quick, also=also, suited_to=suitability.profile(corpus), **settings)
+    models = planned(suited_to=suitability.profile(corpus))
     networks = [network for model in models.values() for network in model.networks]
-    changes = {"quick": True} | settings if quick else settings
+    networks += paper.candidates(models) if hasattr(paper, "candidates") else ()
+    changes = ({"quick": True} if quick else {}) | part | settings
     changes |= {model: models[model].fingerprint for model in also}
     path = given.get("workdir") or job.default_workdir(name, corpus, changes, networks)
     experiment = {"command": "reproduce", "paper": name, "quick": quick, "seeds": seeds}

@@ -18,6 +18,14 @@ A paper gives four functions.
 `describe(findings: dict) -> Report`
     The report, from the content of findings.json alone: what `measure` returned, with `paper` and
     `run` added (see `record.of_run`). `record.preface(findings)` words the latter.
+
+It may also give these two.
+
+`PARTS: tuple[str, ...]`
+    What can be made alone. `models` then takes one of them as `only`.
+
+`candidates(models: dict[str, Config]) -> Iterable[NetworkConfig]`
+    The other networks that a search may put in the models' place.
 """
 
 import importlib

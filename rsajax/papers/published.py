@@ -1,4 +1,4 @@
-"""Published figures on the test split of Colors in Context, in percent."""
+"""Published figures, in percent. Unless said otherwise, they are of Colors in Context's test."""
 
 # Cheung and Emerson (2024), Tables 1, 4 and 5: (model, disagreements) to each agent's mean and
 # standard error over ten dyads.
@@ -44,6 +44,9 @@ WORKED_EXAMPLE = {
     "S1": ((1, 0.33), (0, 0.67)),
     "L2": ((0.75, 0.25), (0, 1)),
 }
+
+# McDowell and Goodman (2019), on their color grids: trained literally, and through RSA.
+GRIDS_ACCURACY = {"dev": (57.14, 63.29), "test": (54.43, 62.00)}
 
 # Monroe, Hawkins, Goodman and Potts (2017), on dev as well.
 MONROE_ACCURACY = {

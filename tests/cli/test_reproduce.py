@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,16 @@ from rsajax.papers.cheung_emerson import monroe
 
 TABLES = [
     *(f"table{number}" for number in range(1, 6)),
-    *("claims", "tests", "figure3", "positive_scores", "tuning", "monroe_dev", "monroe_test"),
+    *(
+        "evidence",
+        "search",
+        "tests",
+        "figure3",
+        "positive_scores",
+        "tuning",
+        "monroe_dev",
+        "monroe_test",
+    ),
     *("variants", "coupling", "training"),
     *(f"rounds_{kind}" for kind in ("mended", "spoiled", "person_right", "model_right")),
 ]
@@ -35,6 +45,8 @@ def test_a_quick_run_makes_the_whole_report(call, tmp_path, monkeypatch, own_par
     page = (folder / "report.html").read_text()
     assert "SIMULATED" in page
     assert ", paper" not in page
+    assert "gives no verdicts" in page
+    assert "Holds" not in page
 
     findings = json.loads((folder / "findings.json").read_text())
     results = json.loads((folder / "models" / "base" / "results.json").read_text())
@@ -42,6 +54,12 @@ def test_a_quick_run_makes_the_whole_report(call, tmp_path, monkeypatch, own_par
     assert table["L2"]["Base"] == pytest.approx(100 * np.mean(results["test"]["l2"]["accuracy"]))
     assert table["L0"].min() > 45
     assert table["L0"]["mine"] == table["L0"]["Base"]
+    # The search chose on dev, and the model that a user opens is the one that it chose.
+    dev = findings["search"]["dev"]["applied_indep"]["l2"]
+    applied = rsajax.load(folder, model="applied_indep")
+    assert np.mean(applied.results["dev"]["l2"]["accuracy"]) == pytest.approx(max(dev))
+    chosen = findings["search"]["settings"][np.argmax(dev)]
+    assert chosen.items() <= applied.config.listeners[0].to_json().items()
     # Figure 3 and Monroe et al.'s rows come by other routes than the main results.
     at_main_size = findings["beams"]["sizes"].index(findings["beam_size"])
     gains = np.subtract(*(results["dev"][agent]["accuracy"] for agent in ("l2", "l0")))
@@ -60,13 +78,26 @@ def test_a_quick_run_makes_the_whole_report(call, tmp_path, monkeypatch, own_par
     assert again | {"run": None} == findings | {"run": None}
 
     # The findings alone make the report, which has published figures only on the real corpus.
-    findings["run"] |= {"standard": True, "simulated": False}
+    findings["run"] |= {"standard": True, "simulated": False, "quick": False}
     (tmp_path / "findings.json").write_text(json.dumps(findings))
     call("reproduce", "--findings=findings.json")
     assert "| 87.65 ± 0.05 |" in (tmp_path / "report.md").read_text()
     on_dev = report.render(cheung_emerson.describe(findings | {"split": "dev"}))
-    assert on_dev.keys() == FILES
+    assert on_dev.keys() == FILES | {f"tables/claims.{kind}" for kind in ("md", "tex", "csv")}
     assert b", paper" not in on_dev["report.md"]
+
+    # Table 1 alone, of other referents, speaks of no colors and of none of the paper's figures.
+    del findings["beams"], findings["search"]
+    findings["run"] |= {"standard": False, "data": "grids"}
+    findings |= {"are_colors": False, "are_published_grids": True}
+    page = report.render(cheung_emerson.describe(findings))["report.md"].decode()
+    assert "are one model" in page
+    assert "a gain of 7.6 points" in page
+    assert not re.search("(each|k|of) color|, paper|Table 3|replicat", page)
+
+
+def test_a_paper_with_no_parts_is_made_whole(call):
+    assert "leave out --only" in call.error("reproduce", "--paper=newman_gong", "--only=table1")
 
 
 def test_a_file_that_holds_no_findings_is_refused(call, tmp_path):

@@ -2,6 +2,7 @@
 
 from rsajax.papers.cheung_emerson.description import describe
 from rsajax.papers.cheung_emerson.findings import basis, measure
-from rsajax.papers.cheung_emerson.plan import models
+from rsajax.papers.cheung_emerson.plan import PARTS, models
+from rsajax.papers.cheung_emerson.search import candidates
 
-__all__ = ["basis", "describe", "measure", "models"]
+__all__ = ["PARTS", "basis", "candidates", "describe", "measure", "models"]

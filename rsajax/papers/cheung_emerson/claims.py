@@ -1,53 +1,53 @@
 """The paper's claims, judged by the tests in the findings."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rsajax.analysis.report import Number, Table
+from rsajax.analysis.report import Cell, Number, Table
 from rsajax.papers.cheung_emerson import contrasts
 from rsajax.papers.cheung_emerson.contrasts import Key
 from rsajax.papers.cheung_emerson.labels import label
 
-LEVEL = 0.05
-_RESAMPLED = ("seeds", "games")
-
-Condition = Callable[[float, float], bool]  # of a difference and its p-value
+HOLDS, FAILS, NOT_SETTLED = "Holds", "Fails", "Not settled"
+FLAT = 0.001  # dev is flat if the last fifth of the epochs added no more accuracy than this
 
 
-def _higher(difference: float, p: float) -> bool:
-    return difference > 0 and p < LEVEL
+class Range(NamedTuple):
+    """Where a claim puts a difference in accuracy."""
+
+    low: float
+    high: float
+
+    def verdict(self, low: float, high: float) -> str:
+        """Of a difference that lies between these two."""
+        if self.low < low and high < self.high:
+            return HOLDS
+        return FAILS if high < self.low or low > self.high else NOT_SETTLED
+
+    def __str__(self) -> str:
+        if self.high == np.inf:
+            return f"Above {100 * self.low:g}"
+        return f"{'Below' if self.low == -np.inf else 'Within'} {100 * self.high:g}"
 
 
-def _no_higher(difference: float, p: float) -> bool:
-    return not _higher(difference, p)
+_HIGHER = Range(0, np.inf)
+# About twice as far as the settings that the paper leaves open move a model.
+_ALIKE = Range(-0.01, 0.01)
+# About half of the paper's whole pragmatic gain.
+_NO_FURTHER = Range(-np.inf, 0.002)
 
-
-def _alike(difference: float, p: float) -> bool:
-    return p >= LEVEL
-
-
-class Claim(NamedTuple):
-    text: str
-    conditions: Mapping[Key, Condition]
-
-
-CLAIMS = (
-    Claim("Applied beats pure", {(*pair, "l2"): _higher for pair in contrasts.APPLIED_AND_PURE}),
-    Claim(
-        "Fuzzy and applied do not differ",
-        {(*pair, "l2"): _alike for pair in contrasts.FUZZY_AND_APPLIED},
-    ),
-    Claim(
-        "Tuning shrinks the pragmatic gain", {contrasts.TUNED: _higher, contrasts.SHRUNK: _higher}
-    ),
-    Claim("Dropping disagreements helps", {("applied_indep.drop", "applied_indep", "l2"): _higher}),
-    Claim(
-        "The gain levels off at 15 to 20 alternatives",
-        {contrasts.RISE: _higher, contrasts.FURTHER_RISE: _no_higher},
-    ),
-)
+CLAIMS: dict[str, dict[Key, Range]] = {
+    "Applied beats pure": {(*pair, "l2"): _HIGHER for pair in contrasts.APPLIED_AND_PURE},
+    "Fuzzy and applied do not differ": {(*p, "l2"): _ALIKE for p in contrasts.FUZZY_AND_APPLIED},
+    "Tuning shrinks the pragmatic gain": {contrasts.TUNED: _HIGHER, contrasts.SHRUNK: _HIGHER},
+    "Dropping disagreements helps": {("applied_indep.drop", "applied_indep", "l2"): _HIGHER},
+    "The gain levels off at 15 to 20 alternatives": {
+        contrasts.RISE: _HIGHER,
+        contrasts.FURTHER_RISE: _NO_FURTHER,
+    },
+}
 
 # The paper does not say which listener its tests are of; they stand beside L2's.
 _PUBLISHED = {
@@ -57,24 +57,44 @@ _PUBLISHED = {
 }
 
 
-def verdicts(tests: Sequence[Mapping[str, Any]]) -> Table:
-    by_key = {tuple(test["key"]): test for test in tests}
+def verdicts(findings: Mapping[str, Any]) -> Table:
     rows = []
-    for text, conditions in CLAIMS:
-        if not conditions.keys() <= by_key.keys():
-            rows.append([text, "Not tested", "Not tested", "The data has no listeners' choices."])
-            continue
-        own = [(by_key[key], condition) for key, condition in conditions.items()]
-        evidence = "; ".join(_evidence(test) for test, _ in own)
-        rows.append([text, *(_verdict(own, resampled) for resampled in _RESAMPLED), evidence])
-    return Table(
-        "claims",
-        f"Whether each claim holds here, by two-tailed bootstrap tests at p < {LEVEL} that "
-        "resample seeds or games. As in the paper, two models do not differ if the test finds no "
-        "difference.",
-        ["Claim", "By seeds", "By games", "Differences in accuracy, in points"],
-        rows,
+    for claim, tests in _tested(findings).items():
+        each = {key: _judged(findings, tests[key], CLAIMS[claim][key]) for key in tests}
+        found = {verdict for verdict, _ in each.values()}
+        verdict = next(worst for worst in (FAILS, NOT_SETTLED, HOLDS) if worst in found)
+        reasons = [f"{_named(key)}: {why}." for key, (own, why) in each.items() if own == verdict]
+        why = (
+            "Every interval is where the claim needs it." if verdict == HOLDS else " ".join(reasons)
+        )
+        rows.append([claim, verdict, why])
+    caption = (
+        "A claim holds if each of its intervals below lies wholly where it needs. It fails if one "
+        "lies wholly elsewhere, every setting of the search agrees, and dev was flat."
     )
+    return Table("claims", caption, ["Claim", "Verdict", "Why"], rows)
+
+
+def evidence(findings: Mapping[str, Any]) -> Table:
+    rows: list[list[Cell]] = []
+    for claim, tests in _tested(findings).items():
+        for place, (key, test) in enumerate(tests.items()):
+            mean, needs = Number(100 * float(np.mean(test["differences"]))), CLAIMS[claim][key]
+            rows.append([None if place else claim, _named(key), mean, span(test), str(needs)])
+    caption = "The differences in accuracy that the claims are about, in points."
+    if all("interval_by_games" in test for test in findings["tests"]):
+        caption += (
+            " Each interval covers two of 95%: one over dyads, and one from resampling games (or "
+            "rounds, where there are fewer than ten games)."
+        )
+    else:
+        caption += " The intervals are of 95%, over dyads."
+    return Table("evidence", caption, ["Claim", "Of", "Difference", "Interval", "Needs"], rows)
+
+
+def span(test: Mapping[str, Any]) -> str:
+    low, high = 100 * np.array(contrasts.interval(test))
+    return f"{low:z.2f} to {high:z.2f}" if np.isfinite(low) else "none, from one dyad"
 
 
 def table(tests: Sequence[Mapping[str, Any]], *, standard: bool) -> Table:
@@ -82,14 +102,13 @@ def table(tests: Sequence[Mapping[str, Any]], *, standard: bool) -> Table:
         "tests",
         f"Two-tailed paired bootstrap tests with {contrasts.RESAMPLES:,} resamples. The difference "
         "is the first's accuracy less the second's, in points, ± its standard error over dyads. "
-        f"No p is given from fewer than {contrasts.FEWEST_GROUPS} seeds or games. The beams are "
-        "compared on dev.",
+        f"No p is given from fewer than {contrasts.FEWEST_GROUPS} seeds or games.",
         ["First", "Second", "Of", "Difference", "p, seeds", "p, games", "p, paper"],
         [
             [
                 *map(label, test["key"]),
                 Number.percent(test["differences"]),
-                *(_p(test[resampled]) for resampled in _RESAMPLED),
+                *(_p(test[resampled]) for resampled in ("seeds", "games")),
                 _PUBLISHED.get(tuple(test["key"])) if standard else None,
             ]
             for test in tests
@@ -97,16 +116,32 @@ def table(tests: Sequence[Mapping[str, Any]], *, standard: bool) -> Table:
     )
 
 
-def _verdict(tests: Sequence[tuple[Mapping[str, Any], Condition]], resampled: str) -> str:
-    if any(test[resampled] is None for test, _ in tests):
-        return f"Too few {resampled}"
-    holds = (condition(np.mean(test["differences"]), test[resampled]) for test, condition in tests)
-    return "Holds" if all(holds) else "Does not hold"
+def _tested(findings: Mapping[str, Any]) -> dict[str, dict[Key, Mapping[str, Any]]]:
+    """The claims whose models were trained, each with its tests."""
+    tests = {tuple(test["key"]): test for test in findings["tests"]}
+    own = {claim: {k: tests[k] for k in keys if k in tests} for claim, keys in CLAIMS.items()}
+    return {claim: each for claim, each in own.items() if each}
 
 
-def _evidence(test: Mapping[str, Any]) -> str:
-    first, second, measure = map(label, test["key"])
-    return f"{first} against {second} ({measure}): {100 * np.mean(test['differences']):+z.2f}"
+def _judged(findings: Mapping[str, Any], test: Mapping[str, Any], needs: Range) -> tuple[str, str]:
+    """One test's verdict, and the reason."""
+    if (verdict := needs.verdict(*contrasts.interval(test))) != FAILS:
+        return verdict, "the interval leaves it open"
+    *names, measure = test["key"]
+    if not (search := findings.get("search")):
+        return NOT_SETTLED, "against the claim at these settings, but no others were tried"
+    if names[0] in search["dev"]:  # else it compares beams, with the same listeners on both sides
+        first, second = (contrasts.measured(search["dev"][name], measure) for name in names)
+        if any(needs.verdict(each, each) != FAILS for each in first - second):
+            return NOT_SETTLED, "against the claim, but not with every setting of the search"
+        if any(findings["models"][name]["late_rise"] > FLAT for name in names):
+            return NOT_SETTLED, "against the claim, but accuracy on dev was still rising"
+    return FAILS, "against the claim"
+
+
+def _named(key: Key) -> str:
+    first, second, measure = map(label, key)
+    return f"{first} less {second} ({measure})"
 
 
 def _p(p: float | None) -> Number | str | None:

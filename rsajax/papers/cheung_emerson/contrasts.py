@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from scipy import stats
 
-from rsajax.analysis import bootstrap
+from rsajax.analysis import bootstrap, summary
 from rsajax.papers.cheung_emerson import plan
 
 Key = tuple[str, str, str]  # the first, the second that is taken from it, and l0, l2 or gain
@@ -17,7 +18,8 @@ FEWEST_GROUPS = 5  # fewer seeds or games than this would often give a tiny p by
 APPLIED_AND_PURE = [("applied_indep", "pure_indep"), ("applied_max", "pure_max")]
 FUZZY_AND_APPLIED = list(itertools.combinations([m for m in plan.SIX if "pure" not in m], 2))
 DROPPED_AND_KEPT = [(plan.name(model, "drop"), model) for model in plan.WITH_STRATEGIES]
-_BESIDE_THE_PAPER = [("applied_identity", "applied_indep"), ("applied_correlated", "applied_indep")]
+THROUGH_RSA = (plan.THROUGH_RSA, "base")
+_VARIANTS = [(model, "applied_indep") for model in (*plan.STARTS, "applied_correlated")]
 TUNED = ("base", "untuned", "l0")
 SHRUNK = ("untuned", "base", "gain")
 
@@ -30,18 +32,30 @@ def between_models(
     credit: Mapping[str, Mapping[str, np.ndarray]], games: np.ndarray
 ) -> list[dict[str, Any]]:
     """From each model's credit at l0 and l2, [seeds, N]. A pair keeps the seeds that both have."""
-    pairs = [*APPLIED_AND_PURE, *FUZZY_AND_APPLIED, *DROPPED_AND_KEPT, *_BESIDE_THE_PAPER]
+    pairs = [*APPLIED_AND_PURE, *FUZZY_AND_APPLIED, *DROPPED_AND_KEPT, *_VARIANTS, THROUGH_RSA]
     pairs += [(model, "base") for model in credit if not plan.is_papers(model)]
     keys = [(*pair, agent) for pair in pairs for agent in ("l2", "l0")] + [TUNED, SHRUNK]
 
     def difference(first: str, second: str, measure: str) -> np.ndarray:
-        one, other = (
-            credit[name]["l2"] - credit[name]["l0"] if measure == "gain" else credit[name][measure]
-            for name in (first, second)
-        )
+        one, other = (measured(credit[name], measure) for name in (first, second))
         return one[: len(other)] - other[: len(one)]
 
-    return _test({key: difference(*key) for key in keys if key[0] in credit}, games)
+    return _test({key: difference(*key) for key in keys if {*key[:2]} <= {*credit}}, games)
+
+
+def measured(agents: Mapping[str, Any], measure: str) -> np.ndarray:
+    """An agent's figures, or for "gain" L2's less L0's."""
+    if measure == "gain":
+        return np.subtract(agents["l2"], agents["l0"])
+    return np.asarray(agents[measure])
+
+
+def interval(test: Mapping[str, Any]) -> tuple[float, float]:
+    """The widest of the difference's two 95% intervals: Student's over dyads, and that by games."""
+    mean, error = summary.mean_and_error(differences := test["differences"])
+    reach = stats.t.ppf(0.975, len(differences) - 1) * error if differences[1:] else np.inf
+    ends = [mean - reach, mean + reach, *(test.get("interval_by_games") or ())]
+    return min(ends), max(ends)
 
 
 def between_beams(
@@ -65,8 +79,10 @@ def _test(differences: Mapping[Key, np.ndarray], games: np.ndarray) -> list[dict
             "differences": means.tolist(),
             "seeds": _p_value(means, np.arange(len(means))),
             "games": p,
+            "interval_by_games": bootstrap.interval(rounds, games)
+            or bootstrap.interval(rounds, np.arange(len(rounds))),
         }
-        for key, means, p in zip(differences, by_seed, by_games, strict=True)
+        for key, means, p, rounds in zip(differences, by_seed, by_games, by_round.T, strict=True)
     ]
 
 

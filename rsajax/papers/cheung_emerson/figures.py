@@ -16,7 +16,6 @@ from rsajax.papers.cheung_emerson.labels import label
 
 _BLUE, _ORANGE = "#1f68ac", "#d9730d"
 _CLOSE_UP_FROM = 8
-_MARGINALS_OF = ("pure_indep", "applied_indep", "applied_identity", "base_clamped")
 
 
 def worked_example() -> Figure:
@@ -42,17 +41,19 @@ def worked_example() -> Figure:
     return Figure("figure2", caption, drawing)
 
 
-def beam_gains(beams: Mapping[str, Any]) -> Figure:
+def beam_gains(beams: Mapping[str, Any], noun: str) -> Figure:
     drawing, sizes = _blank(9.4, 3.8), np.array(beams["sizes"])
     # The narrowest beams can lose so much that their scale hides the plateau.
     for ax, least in zip(drawing.subplots(1, 2), (1, _CLOSE_UP_FROM), strict=True):
-        ax.axvspan(*BEAM_RANGES["middle"], color="#eceef1", label="The paper's plateau starts")
+        ax.axvspan(
+            *BEAM_RANGES["middle"], color="#eceef1", label="Where the plateau is claimed to start"
+        )
         for (model, gains), color in zip(beams["gains"].items(), (_BLUE, _ORANGE), strict=True):
             x, points = sizes[sizes >= least], 100 * np.transpose(gains)[sizes >= least]
             mean, error = np.transpose([summary.mean_and_error(each) for each in points])
             ax.plot(x, mean, marker="o", markersize=3, color=color, label=label(model))
             ax.fill_between(x, mean - error, mean + error, color=color, alpha=0.2, lw=0)
-        ax.set_xlabel("Alternatives a color (beam size)")
+        ax.set_xlabel(f"Alternatives a {noun} (beam size)")
         ax.grid(axis="y", linewidth=0.4)
         ax.spines[["top", "right"]].set_visible(False)
     drawing.axes[0].set_ylabel("L2 − L0 accuracy on dev (points)")
@@ -67,20 +68,20 @@ def beam_gains(beams: Mapping[str, Any]) -> Figure:
     return Figure("figure3", caption, drawing)
 
 
-def marginals(models: Mapping[str, Any], split: str) -> Figure:
+def marginals(models: Mapping[str, Any], split: str, noun: str) -> Figure:
     drawing = _blank(9.4, 4.4)
-    grid = drawing.subplots(2, len(_MARGINALS_OF), sharex=True, sharey=True)
+    grid = drawing.subplots(2, len(models), sharex=True, sharey=True)
     for row, role, color in zip(grid, ("targets", "distractors"), (_BLUE, _ORANGE), strict=True):
-        for ax, model in zip(row, _MARGINALS_OF, strict=True):
+        for ax, model in zip(row, models, strict=True):
             shares = 100 * np.array(models[model]["scores"][role])
             width = 1 / len(shares)
             ax.bar(np.arange(len(shares)) * width, shares, width, align="edge", color=color)
             ax.set(xticks=[0, 0.5, 1], ylim=(0, 100))
             ax.spines[["top", "right"]].set_visible(False)
         row[0].set_ylabel(f"{role.capitalize()} (%)")
-    for ax, model in zip(grid[0], _MARGINALS_OF, strict=True):
+    for ax, model in zip(grid[0], models, strict=True):
         ax.set_title(label(model), size=10)
-    drawing.supxlabel("Marginal probability that the utterance is true of the color", size=10)
+    drawing.supxlabel(f"Marginal probability that the utterance is true of the {noun}", size=10)
     caption = f"Figure 4: marginals of targets and distractors. Dyads are pooled, on {split}."
     return Figure("figure4", caption, drawing)
 

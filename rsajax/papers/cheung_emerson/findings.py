@@ -1,6 +1,6 @@
 """The report's numbers, from the predictions in the workdir."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,9 @@ from rsajax.config import Config
 from rsajax.data.rounds import NO_CHOICE, Rounds
 from rsajax.networks.layers import pooled
 from rsajax.papers import record
-from rsajax.papers.cheung_emerson import contrasts, plan
+from rsajax.papers.cheung_emerson import contrasts, plan, search
 from rsajax.papers.cheung_emerson.work import Work
+from rsajax.referents.colors import Colors
 from rsajax.runs import loading, scoring
 from rsajax.runs.job import Job
 from rsajax.storage.files import read_arrays, read_json
@@ -27,16 +28,18 @@ Predictions = Mapping[str, np.ndarray]
 
 
 def measure(job: Job, models: dict[str, Config], *, quick: bool) -> dict[str, Any]:
+    if trials := search.trials(job, models):
+        Work(job, trials).finish(quick=quick)
     sizes = plan.QUICK_BEAM_SIZES if quick else plan.BEAM_SIZES
-    work = Work(job, plan.feasible(models, job.corpus), sizes)
+    work = Work(job, search.settled(job, models), sizes if plan.is_whole(models) else ())
     work.finish(quick=quick)
     with progress.timed("Findings"):
-        return _collect(work)
+        return _collect(work) | {"search": search.outcome(job, models)}
 
 
 def basis(job: Job, models: dict[str, Config]) -> list[epath.Path]:
-    feasible = plan.feasible(models, job.corpus).items()
-    return [path for name, config in feasible for path in scoring.made_for(job, config, name)]
+    every = (search.trials(job, models) | search.settled(job, models)).items()
+    return [path for name, config in every for path in scoring.made_for(job, config, name)]
 
 
 def _collect(work: Work) -> dict[str, Any]:
@@ -51,6 +54,7 @@ def _collect(work: Work) -> dict[str, Any]:
         models[name] = {agent: results[agent] for agent in AGENTS} | {
             "listener": config.listeners[0].to_json(),
             "best_epochs": [curve["best_epoch"] for curve in curves],
+            "late_rise": late_rise(curves),
             "scores": scores([dyad["scores"] for dyad in each], rounds.present),
         }
         credit[name] = {a: np.array([metrics.credit(dyad[a]) for dyad in each]) for a in AGENTS}
@@ -59,25 +63,42 @@ def _collect(work: Work) -> dict[str, Any]:
             models[name.replace("l-s", "l-l")] = summary.summarize(listeners, rounds, "choice")
         if name == "base":
             examples = telling_rounds(each[0], rounds)
-    stored = [read_arrays(work.gains_path(seed)) for seed in work.searching_seeds]
-    gains = {name: np.stack([seed[name] for seed in stored]) for name in plan.WITH_BEAMS}
-    mean_gains = np.mean(list(gains.values()), axis=0)
-    return {
+    found = {
         "split": split,
+        "are_colors": isinstance(job.corpus.kind, Colors),
+        "are_published_grids": job.workdir.manifest["data"]["origin"] == {"source": "grids"},
         "beam_size": work.base.beam_size,
         "speaker": work.base.speaker.to_json(),
         "people": summary.people(rounds),
         "models": models,
+        "tests": contrasts.between_models(credit, rounds.game),
+        "rounds": examples,
+    }
+    if not work.beam_sizes:
+        return found
+    stored = [read_arrays(work.gains_path(seed)) for seed in work.searching_seeds]
+    gains = {name: np.stack([seed[name] for seed in stored]) for name in plan.WITH_BEAMS}
+    mean_gains = np.mean(list(gains.values()), axis=0)
+    return found | {
         "beams": {
             "sizes": list(work.beam_sizes),
             "gains": {name: each.mean(-1, dtype=float).tolist() for name, each in gains.items()},
         },
         "monroe": {each: _monroe(work, each) for each in work.base.splits},
         "coupling": _coupling(work, rounds) if "applied_correlated" in models else None,
-        "tests": contrasts.between_models(credit, rounds.game)
+        "tests": found["tests"]
         + contrasts.between_beams(mean_gains, work.beam_sizes, job.corpus.dev.game),
-        "rounds": examples,
     }
+
+
+def late_rise(curves: Sequence[Mapping[str, Any]]) -> float:
+    """How much the last fifth of the epochs added to the best of the dyads' mean dev accuracy.
+
+    >>> late_rise([{"dev_merit": [0.25, 0.5, 0.25, 0.5, 0.75]}])
+    0.25
+    """
+    mean = np.nan_to_num(np.array([each["dev_merit"] for each in curves], float)).mean(axis=0)
+    return float(mean.max() - mean[: len(mean) * 4 // 5].max(initial=0))
 
 
 def scores(each: list[np.ndarray], present: np.ndarray) -> dict[str, Any]:

@@ -11,6 +11,8 @@ _NAMES = {
     "applied_indep": "Applied Indep",
     "applied_max": "Applied Max",
     "applied_identity": "Applied Indep from identity",
+    "applied_small": "Applied Indep from a small Σ",
+    "base_rsa": "Base through RSA",
     "applied_correlated": "Applied Correlated",
     "untuned": "Untuned",
     "gain": "L2 - L0",

@@ -25,7 +25,7 @@ def listeners(
 ) -> list[dict[str, np.ndarray]]:
     """Each literal listener's `l0`, `l1`, `l2`, `la`, `lb` and `le`, as log-probabilities [N, S].
 
-    They share the speaker's samples, and must read plain words.
+    They share the speaker's samples, and its vocabulary.
     """
     heard, random = agents.Utterances.of(rounds.utterances), np.random.default_rng(seed)
     size = max(1, _REFERENTS_AT_ONCE // rounds.present.shape[1])
@@ -56,8 +56,13 @@ def _sampled(
 ) -> np.ndarray:
     """Each listener's L2 [N, S]: the mean over draws of samples, in which repeats count."""
     words, replace = speaker.vocabulary, dataclasses.replace
-    shorthand, reasoner = _Shorthand(words.words), functools.partial(rsa.recurse, alpha=ALPHA)
-    heard = agents.Utterances.of(shorthand.decode(words.encode(u)[1:]) for u in rounds.utterances)
+    reads_letters = any(getattr(each.reader, "ngrams", True) for each in literal)
+    shorthand = words if reads_letters else _Shorthand(words.words)
+    reasoner = functools.partial(rsa.recurse, alpha=ALPHA)
+    heard = agents.Utterances.of(
+        each if reads_letters else shorthand.decode(words.encode(each)[1:])
+        for each in rounds.utterances
+    )
     sample = agents.samples(replace(speaker, vocabulary=shorthand), DRAWS * SAMPLES, seed=random)
     said = sample(rounds)
 

@@ -1,50 +1,85 @@
 """What is trained, and on how many seeds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rsajax.config import MODELS, Config, configure
 from rsajax.data.rounds import NO_CHOICE, Corpus
 from rsajax.runs.suitability import has_too_large_rounds
 
+PARTS = ("table1",)
 SIX = ("base", "base_clamped", "pure_indep", "pure_max", "applied_indep", "applied_max")
+THROUGH_RSA = "base_rsa"
+STARTS = {  # of Applied Indep's Σ
+    "applied_identity": MODELS["base"].listeners[0].sigma_start,
+    "applied_small": MODELS["applied_indep"].listeners[0].sigma_start,
+}
 WITH_STRATEGIES = ("base", "applied_indep", "applied_max")
 WITH_BEAMS = ("base", "applied_indep")
 WITH_SAMPLES = ("untuned", "base")
+JUDGED = (*SIX, "untuned", "applied_indep.drop")  # the models that the claims compare
 
 BEAM_SIZES = (*range(1, 21), *range(25, 51, 5))
 QUICK_BEAM_SIZES = (1, 15, 25)
 
 # A speaker's searches at every size, or its samples, cost as much as training several listeners.
 SEARCHING_SEEDS, SAMPLING_SEEDS = 3, 2
-_SIDE_MODEL_SEEDS = 4
+_JUDGED_SEEDS, _RSA_SEEDS, _OTHER_SEEDS = 6, 3, 2  # at most, of the models beside the six
+_RSA_ALPHA = 4
+_FUZZY_EPOCHS = 40
 _QUICK: dict[str, Any] = {"seeds": 2, "listener_epochs": 3, "speaker_epochs": 2}
 _QUICK |= {"listener_width": 32, "speaker_width": 32}
 
 
-def models(*, quick: bool, also: Sequence[str] = (), **settings: Any) -> dict[str, Config]:
+def models(
+    *, quick: bool, also: Sequence[str] = (), only: str | None = None, **settings: Any
+) -> dict[str, Config]:
     """L-L is not among them: it is L-S's predictions, scored against the listeners' choices."""
     settings = _QUICK | settings if quick else settings
-    configs = {model: configure(model, **settings) for model in (*SIX, "untuned")}
-    for model in ("applied_indep",) if quick else WITH_STRATEGIES:
-        for strategy in ("l-s", "drop"):
-            configs[name(model, strategy)] = configure(model, **settings, disagreements=strategy)
-    few: dict[str, Any] = settings | {"seeds": min(_SIDE_MODEL_SEEDS, configs["base"].seeds)}
-    identity = MODELS["base"].listeners[0].sigma_start
-    configs |= {
-        "applied_identity": configure("applied_indep", **few, listener_sigma_start=identity),
-        "applied_correlated": configure("applied_correlated", **few),
-    }
+    base = configure("base", **settings)
+    are_colors = getattr(settings.get("suited_to"), "are_colors", True)
+
+    def made(model: str, seeds: int = base.seeds, **changes: Any) -> Config:
+        fair = _as_far_as_base(model) if are_colors and not only else {}
+        return configure(model, **fair | settings | changes).replace(
+            seeds=min(seeds, base.seeds), speaker=base.speaker, beam_size=base.beam_size
+        )
+
+    # The heads of other referents give no score above 0, which leaves nothing to clamp.
+    configs = {model: made(model) for model in SIX if are_colors or model != "base_clamped"}
+    configs[THROUGH_RSA] = made("base", _RSA_SEEDS, listener_recursion=_RSA_ALPHA)
+    if not only:
+        configs["untuned"] = made("untuned", _JUDGED_SEEDS)
+        for model in ("applied_indep",) if quick else WITH_STRATEGIES:
+            for strategy in ("l-s", "drop"):
+                seeds = _JUDGED_SEEDS if name(model, strategy) in JUDGED else _OTHER_SEEDS
+                configs[name(model, strategy)] = made(model, seeds, disagreements=strategy)
+        configs["applied_correlated"] = made("applied_correlated", _OTHER_SEEDS)
+        for key, start in STARTS.items() if are_colors else ():
+            configs[key] = made("applied_indep", _OTHER_SEEDS, listener_sigma_start=start)
     # A row of the tables is scored as the others are.
-    alike: dict[str, Any] = settings | {
-        "test": configs["base"].test,
-        "answer": configs["base"].answer,
-    }
-    return configs | {model: configure(model, **alike) for model in also if model not in configs}
+    alike: dict[str, Any] = settings | {"test": base.test, "answer": base.answer}
+    for model in (model for model in also if model not in configs):
+        configs[model] = made(model) if is_papers(model) else configure(model, **alike)
+    return configs
+
+
+def _as_far_as_base(model: str) -> dict[str, Any]:
+    """A lower rate gets more epochs, so that the product of the two is Base's."""
+    own, base = (MODELS[each].listeners[0] for each in (model, "base"))
+    slowness = base.learning_rate / own.learning_rate if own.optimizer == base.optimizer else 1
+    epochs = round(_FUZZY_EPOCHS * slowness)
+    return {"listener_epochs": epochs, "listener_weight_decay": base.weight_decay}
+
+
+def is_whole(configs: Mapping[str, object]) -> bool:
+    """Whether these are the models of the whole paper, and not of Table 1 alone."""
+    return name("applied_indep", "drop") in configs
 
 
 def is_papers(name: str) -> bool:
-    return name.partition(".")[0] in (*SIX, "untuned", "applied_identity", "applied_correlated")
+    model = name.partition("@")[0].partition(".")[0]
+    return model in (*SIX, *STARTS, THROUGH_RSA, "untuned", "applied_correlated")
 
 
 def name(model: str, strategy: str) -> str:

@@ -9,7 +9,8 @@ import numpy as np
 from rsajax.analysis import summary
 from rsajax.analysis.report import Cell, Number, Table
 from rsajax.papers import published, record
-from rsajax.papers.cheung_emerson import plan
+from rsajax.papers.cheung_emerson import plan, search
+from rsajax.papers.cheung_emerson.claims import FLAT
 from rsajax.papers.cheung_emerson.labels import STRATEGIES, label
 
 _AGENTS = ("l0", "l2")
@@ -40,9 +41,25 @@ class Tables:
         return record.is_comparable(self.findings)
 
     @property
+    def are_colors(self) -> bool:
+        return self.findings.get("are_colors", True)
+
+    @property
+    def noun(self) -> str:
+        return "color" if self.are_colors else "referent"
+
+    @property
+    def is_whole(self) -> bool:
+        return "beams" in self.findings
+
+    @property
     def main_models(self) -> list[str]:
-        """The paper's six, and any of the user's."""
-        return [*plan.SIX, *(name for name in self.models if not plan.is_papers(name))]
+        """Table 1's: the paper's six, Base through RSA, and any of the user's."""
+        others = (name for name in self.models if not (self.is_whole and plan.is_papers(name)))
+        return self.trained(*plan.SIX, plan.THROUGH_RSA, *others)
+
+    def trained(self, *names: str) -> list[str]:
+        return [name for name in dict.fromkeys(names) if name in self.models]
 
     def accuracy(self, name: str, caption: str, models: Sequence[str]) -> Table:
         rows = []
@@ -96,7 +113,7 @@ class Tables:
 
     def marginals(self) -> Table:
         rows = []
-        for model in (*plan.SIX[1:], "applied_identity"):
+        for model in self.trained(*plan.SIX[self.are_colors :], *plan.STARTS):
             scores = self.models[model]["scores"]
             below, above = published.EXTREME_MARGINALS.get(model, (None, None))
             cells = Number.percent(scores["below"]), self._paper(below)
@@ -169,12 +186,34 @@ class Tables:
             if "listener" in model:
                 config, kept = model["listener"], model["best_epochs"]
                 numbers = (f"{config[field]:g}" if field in config else None for field in _SETTINGS)
-                rows.append(
-                    [label(name), config["optimizer"], *numbers, f"{min(kept)} to {max(kept)}"]
-                )
-        columns = ["Model", "Optimizer", *_SETTINGS.values(), "Epoch kept"]
+                rise = Number.percent([model["late_rise"]]) if "late_rise" in model else None
+                span = f"{min(kept)} to {max(kept)}"
+                rows.append([label(name), config["optimizer"], *numbers, span, rise])
+        columns = ["Model", "Optimizer", *_SETTINGS.values(), "Epoch kept", "Late rise"]
         caption = "How each listener was trained. The epoch that is most accurate on dev is kept."
+        if rows[0][-1]:
+            caption += (
+                " The late rise is what the last fifth of the epochs added to the dyads' mean "
+                f"accuracy on dev, in points; up to {100 * FLAT:g} counts as flat."
+            )
         return Table("training", caption, columns, rows)
+
+    def trials(self) -> Table:
+        settings, dev = (self.findings["search"][key] for key in ("settings", "dev"))
+        names = [", ".join(f"{_SETTINGS[k]} {v:g}" for k, v in each.items()) for each in settings]
+        rows: list[list[Cell]] = [
+            [
+                label(model),
+                *(Number.percent([share]) for share in dev[model]["l2"]),
+                names[search.best(dev[search.parent(model)])],
+            ]
+            for model in dev
+        ]
+        caption = (
+            f"The search: L2's accuracy on dev, in percent, as a mean of up to {search.SEEDS} "
+            "dyads. Each model takes its best setting, and each variant takes its model's."
+        )
+        return Table("search", caption, ["Model", *names, "Taken"], rows)
 
     def _caption(self, subject: str) -> str:
         split = self.findings["split"]

@@ -25,13 +25,13 @@ from rsajax.storage.files import write_arrays
 class Work:
     job: Job
     models: Mapping[str, Config]
-    beam_sizes: Sequence[int]
+    beam_sizes: Sequence[int] = ()  # without them, the models are only trained and scored
     _speakers: dict[int, NeuralSpeaker] = dataclasses.field(default_factory=dict)
 
     @property
     def base(self) -> Config:
         """The paper's models have this one's speaker, splits and beam size."""
-        return self.models["base"]
+        return next(iter(self.models.values()))
 
     @property
     def searching_seeds(self) -> range:
@@ -54,29 +54,30 @@ class Work:
         speakers = self._training("the speakers", self.base.speaker, seeds)
         own = [name for name in self.models if plan.is_papers(name)]
         listeners = {
-            name: self._training(
-                name, self.models[name].listeners[0], range(self.models[name].seeds)
-            )
-            for name in own
+            name: self._training(name, config.listeners[0], range(config.seeds))
+            for name, config in self.models.items()
+            if name in own
         }
 
         def trained(*names: str) -> list[Step]:
             return [speakers, *(listeners[name] for name in names)]
 
         spoken = Step("Alternatives", self._speak, seeds, trained())
-        other_sizes = sorted({*self.beam_sizes} - {self.base.beam_size}, reverse=True)
-        searched = Step("Other beam sizes", self._search, other_sizes, trained())
-        samples = [(split, seed) for seed in self.sampling_seeds for split in self.base.splits]
-        sampled = Step("Sampled alternatives", self._sample, samples, trained(*plan.WITH_SAMPLES))
         scored = [
             self._scoring(name, after=[spoken, *trained(name)])
             for name in sorted(own, key=lambda name: self.models[name].listeners[0].epochs)
         ]
         for name in (name for name in self.models if name not in own):
             scored.append(self._scoring(name, after=[*scored]))  # it may share their networks
-        ready = [searched, *scored]
-        gains = Step("L2 by beam size", self._weigh_beams, self.searching_seeds, ready)
-        steps = [speakers, *listeners.values(), spoken, searched, sampled, *scored, gains]
+        steps = [speakers, *listeners.values(), spoken, *scored]
+        if self.beam_sizes:
+            other_sizes = sorted({*self.beam_sizes} - {self.base.beam_size}, reverse=True)
+            samples = [(split, seed) for seed in self.sampling_seeds for split in self.base.splits]
+            steps += [
+                searched := Step("Other beam sizes", self._search, other_sizes, trained()),
+                Step("Sampled alternatives", self._sample, samples, trained(*plan.WITH_SAMPLES)),
+                Step("L2 by beam", self._weigh_beams, self.searching_seeds, [searched, *scored]),
+            ]
         # On a CPU the arithmetic fills every core, unless the run is so short that it all compiles.
         schedule.run(steps, overlap=quick or on_accelerator())
 

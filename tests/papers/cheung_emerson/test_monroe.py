@@ -1,4 +1,7 @@
+from dataclasses import dataclass, replace
+
 import numpy as np
+import pytest
 
 from rsajax.agents import Utterances, inverted, samples
 from rsajax.papers.cheung_emerson import monroe
@@ -16,11 +19,24 @@ def test_blends_follow_the_published_equations():
         np.testing.assert_allclose(np.exp(log_probs), expected[name], atol=1e-5)
 
 
-def test_l2_is_the_mean_over_draws_of_spelled_out_samples_with_repeats(demo_run, demo):
+@dataclass
+class Speller:
+    """Stands in for a listener with n-grams, which needs the words' letters."""
+
+    listener: object
+    reader: object
+
+    def __call__(self, utterances, rounds):
+        return self.listener(utterances, rounds)
+
+
+@pytest.mark.parametrize("spells", [False, True])
+def test_l2_is_the_mean_over_draws_of_spelled_out_samples_with_repeats(spells, demo_run, demo):
     dyad, rounds = demo_run.dyad, demo.dev[:3]
-    (agents,) = monroe.listeners(dyad.listeners, dyad.speaker, rounds, seed=7)
-    said = samples(dyad.speaker, 64, seed=7)(rounds)
     (literal,), people = dyad.listeners, Utterances.of(rounds.utterances)
+    given = Speller(literal, replace(literal.reader, ngrams=True)) if spells else literal
+    (agents,) = monroe.listeners([given], dyad.speaker, rounds, seed=7)
+    said = samples(dyad.speaker, 64, seed=7)(rounds)
     heard = np.exp(literal(people, rounds)) ** 0.544
     others = np.exp(literal(said, rounds)) ** 0.544
     draws = [normalized(heard / (heard + others[:, :, i::8].sum(axis=(1, 2)))) for i in range(8)]
