@@ -47,7 +47,8 @@ def models(
 
     # The heads of other referents give no score above 0, which leaves nothing to clamp.
     configs = {model: made(model) for model in SIX if are_colors or model != "base_clamped"}
-    configs[THROUGH_RSA] = made("base", _RSA_SEEDS, listener_recursion=_RSA_ALPHA)
+    seeds = base.seeds if only else _RSA_SEEDS
+    configs[THROUGH_RSA] = made("base", seeds, listener_recursion=_RSA_ALPHA)
     if not only:
         configs["untuned"] = made("untuned", _JUDGED_SEEDS)
         for model in ("applied_indep",) if quick else WITH_STRATEGIES:
