@@ -12,6 +12,7 @@ from rsajax.papers.cheung_emerson.labels import label
 
 HOLDS, FAILS, NOT_SETTLED = "Holds", "Fails", "Not settled"
 FLAT = 0.001  # dev is flat if the last fifth of the epochs added no more accuracy than this
+_AS_NEEDED = "Every interval is where the claim needs it."
 
 
 class Range(NamedTuple):
@@ -60,14 +61,12 @@ _PUBLISHED = {
 def verdicts(findings: Mapping[str, Any]) -> Table:
     rows = []
     for claim, tests in _tested(findings).items():
-        each = {key: _judged(findings, tests[key], CLAIMS[claim][key]) for key in tests}
-        found = {verdict for verdict, _ in each.values()}
-        verdict = next(worst for worst in (FAILS, NOT_SETTLED, HOLDS) if worst in found)
-        reasons = [f"{_named(key)}: {why}." for key, (own, why) in each.items() if own == verdict]
-        why = (
-            "Every interval is where the claim needs it." if verdict == HOLDS else " ".join(reasons)
-        )
-        rows.append([claim, verdict, why])
+        alike: dict[tuple[str, str], list[str]] = {}
+        for key, test in tests.items():
+            alike.setdefault(_judged(findings, test, CLAIMS[claim][key]), []).append(_named(key))
+        verdict = min((own for own, _ in alike), key=(FAILS, NOT_SETTLED, HOLDS).index)
+        reasons = [f"{why}: {'; '.join(alike[own, why])}." for own, why in alike if own == verdict]
+        rows.append([claim, verdict, " ".join(reasons) if verdict != HOLDS else _AS_NEEDED])
     caption = (
         "A claim holds if each of its intervals below lies wholly where it needs. It fails if one "
         "lies wholly elsewhere, every setting of the search agrees, and dev was flat."
@@ -126,17 +125,17 @@ def _tested(findings: Mapping[str, Any]) -> dict[str, dict[Key, Mapping[str, Any
 def _judged(findings: Mapping[str, Any], test: Mapping[str, Any], needs: Range) -> tuple[str, str]:
     """One test's verdict, and the reason."""
     if (verdict := needs.verdict(*contrasts.interval(test))) != FAILS:
-        return verdict, "the interval leaves it open"
+        return verdict, "The interval leaves it open"
     *names, measure = test["key"]
     if not (search := findings.get("search")):
-        return NOT_SETTLED, "against the claim at these settings, but no others were tried"
+        return NOT_SETTLED, "Against the claim at these settings, but no others were tried"
     if names[0] in search["dev"]:  # else it compares beams, with the same listeners on both sides
         first, second = (contrasts.measured(search["dev"][name], measure) for name in names)
         if any(needs.verdict(each, each) != FAILS for each in first - second):
-            return NOT_SETTLED, "against the claim, but not with every setting of the search"
+            return NOT_SETTLED, "Against the claim, but not with every setting of the search"
         if any(findings["models"][name]["late_rise"] > FLAT for name in names):
-            return NOT_SETTLED, "against the claim, but accuracy on dev was still rising"
-    return FAILS, "against the claim"
+            return NOT_SETTLED, "Against the claim, but accuracy on dev was still rising"
+    return FAILS, "Against the claim"
 
 
 def _named(key: Key) -> str:
