@@ -14,6 +14,7 @@ import pandas as pd
 from rsajax.data import simple, table
 from rsajax.data.rounds import ABSENT, MAX_REFERENTS, NO_CHOICE, Reading, Rounds
 from rsajax.data.table import SEPARATOR, Table
+from rsajax.data.tokens import MAX_TOKENS
 from rsajax.errors import UserError
 from rsajax.referents import Catalog, Kind, columns
 from rsajax.referents.kind import GAPS, parsed
@@ -24,17 +25,21 @@ COLUMNS = {
     "messages.csv": ("trial_id", "text", "role"),
     "choices.csv": ("trial_id", "choice_id"),
 }
+# The collection's later tables have these names for the same columns, and selections.csv.
+_LATER = {"imageoptions": "optionset", "targetimage": "target", "roundnum": "repnum"}
+_LATER |= {"messagenum": "messagenumber", "selectedimage": "choiceid"}
 
 
 def read(folder: Path, kind: Kind) -> Reading:
     """The rounds of each game, in the order they were played."""
-    trials, messages, choices = (_table(folder / name, COLUMNS[name]) for name in COLUMNS)
+    trials, messages, choices = (_table(folder, name) for name in COLUMNS)
     ids = pd.Index(trials.column("trial_id", _filled))
     if (again := ids.duplicated()).any():
         raise trials.error(again, "an earlier row has this trial_id; renumber or delete one.")
     said = _utterances(messages, _trial_of(messages, ids), len(ids))
     targets = trials.column("target", _name)
-    kept = (said != "") & (targets != "")
+    is_long = np.array([*map(_is_too_long, said)], bool)
+    kept = (said != "") & (targets != "") & ~is_long
     if not kept.any():
         raise UserError(f"{folder} has no trial with a target and a describer's message; add some.")
     options = _options(trials, targets, kept)
@@ -52,28 +57,37 @@ def read(folder: Path, kind: Kind) -> Reading:
         except UserError as error:
             raise trials.error(np.arange(len(ids)) == row, f"in option_set, {error}") from None
         referents[place, : len(options[row])] = [index[name] for name in options[row]]
-    texts = dataclasses.replace(trials, names=("text",), cells=said[:, None])[order]
     rounds = Rounds(
-        utterances=texts.column("text", simple.utterance),
+        utterances=said[order],
         referents=referents,
         catalog=Catalog(kind, list(seen)),
         game=games[order],
         condition=trials.column("rep_num", _name)[order],
         choice=choice[order],
     )
-    lacks = {"message from the describer": said == "", "target": (said != "") & ~kept}
+    lacks = {
+        "no message from the describer": said == "",
+        "no target": (said != "") & (targets == ""),
+        f"over {MAX_TOKENS:,} tokens": is_long & (targets != ""),
+    }
     notes = [
-        f"Left out {rows.sum():,} of {len(ids):,} trials for having no {lack}."
+        f"Left out {rows.sum():,} of {len(ids):,} trials for having {lack}."
         for lack, rows in lacks.items()
         if rows.any()
     ]
     return Reading(rounds, np.full(len(order), "", object), (*notes, *choice_notes))
 
 
-def _table(path: Path, required: tuple[str, ...]) -> Table:
-    found = table.from_file(
-        path, {*map(table.plain, required)}.__contains__, expected=", ".join(required)
-    )
+def _table(folder: Path, name: str) -> Table:
+    path, required = folder / name, COLUMNS[name]
+    if name == "choices.csv" and not path.exists():
+        path = folder / "selections.csv"
+        if not path.exists():  # some experiments recorded none
+            columns = tuple(map(table.plain, required))
+            return Table(name, columns, np.empty((0, 2), object), np.empty(0, int))
+    is_column = {*map(table.plain, required), *_LATER}.__contains__
+    found = table.from_file(path, is_column, expected=", ".join(required))
+    found = dataclasses.replace(found, names=tuple(_LATER.get(x, x) for x in found.names))
     found.require(*required)
     return found
 
@@ -101,6 +115,15 @@ def _utterances(messages: Table, trial: np.ndarray, count: int) -> np.ndarray:
         if spoken[row]:
             said[trial[row]].append(texts[row])
     return np.array([SEPARATOR.join(each) for each in said], object)
+
+
+def _is_too_long(text: str) -> bool:
+    """A spoken trial may run on for minutes, which is no flaw in a published corpus."""
+    try:
+        simple.utterance(text)
+    except UserError:
+        return True
+    return False
 
 
 def _options(trials: Table, targets: np.ndarray, kept: np.ndarray) -> list[list[str]]:
