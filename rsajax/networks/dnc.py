@@ -1,13 +1,14 @@
 """The differentiable neural computer of Graves et al. 2016: an LSTM that works a memory."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import struct
+from jax.typing import ArrayLike
 
 from rsajax.networks import addressing
 
@@ -52,8 +53,14 @@ class DNC(nn.Module):
         )
 
     @nn.compact
-    def __call__(self, state: State, inputs: jax.Array) -> tuple[State, jax.Array]:
-        """One step. [..., X] -> [..., outputs]."""
+    def __call__(
+        self, state: State, inputs: jax.Array, lead: Mapping[str, ArrayLike] | None = None
+    ) -> tuple[State, jax.Array]:
+        """One step. [..., X] -> [..., outputs].
+
+        `lead` is added to those parts of the interface vector that it names, before they are put
+        in range. So a task can start the controller off with a way of using the memory.
+        """
         seen = [inputs, jax.lax.collapse(state.reads, -2)]
         controller, hidden = [], list[jax.Array]()
         for layer, carry in enumerate(state.controller):
@@ -63,7 +70,7 @@ class DNC(nn.Module):
             controller.append(carry)
             hidden.append(output)
 
-        interface = self._interface(jnp.concatenate(hidden, axis=-1))
+        interface = self._interface(jnp.concatenate(hidden, axis=-1), lead or {})
         memory, reads = addressing.access(state.memory, interface)
         known = jnp.concatenate([*hidden, jax.lax.collapse(reads, -2)], axis=-1)
         return State(tuple(controller), memory, reads), nn.Dense(self.outputs, name="output")(known)
@@ -80,7 +87,7 @@ class DNC(nn.Module):
         )
         return scan(self, state, inputs)
 
-    def _interface(self, hidden: jax.Array) -> addressing.Interface:
+    def _interface(self, hidden: jax.Array, lead: Mapping[str, ArrayLike]) -> addressing.Interface:
         """The paper's interface vector, cut into its parts and each put in its range."""
         heads, width = self.heads, self.width
         parts: dict[str, tuple[tuple[int, ...], Callable]] = {
@@ -100,7 +107,7 @@ class DNC(nn.Module):
         pieces = jnp.split(vector, np.cumsum(sizes[:-1]), axis=-1)
         return addressing.Interface(
             **{
-                name: squash(piece.reshape(*hidden.shape[:-1], *shape))
+                name: squash(piece.reshape(*hidden.shape[:-1], *shape) + lead.get(name, 0))
                 for (name, (shape, squash)), piece in zip(parts.items(), pieces, strict=True)
             }
         )

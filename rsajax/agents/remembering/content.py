@@ -1,0 +1,151 @@
+"""Memories that find earlier rounds by their words. Nothing in them is trained."""
+
+import collections
+import dataclasses
+import functools
+import heapq
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from rsajax.agents.remembering.history import Turn
+from rsajax.agents.remembering.keys import Keys
+
+USES = 128  # a piece of a key finds the latest rounds that had it, however long ago they were
+_MENTIONS = 4  # of a referent, each counting half as much as the next
+_NEIGHBORS = 32
+_LIKELIEST = 4  # of the referents that L0 took a round's words for
+
+
+class _Match(NamedTuple):
+    cosine: float
+    covered: float  # the share of the key that the earlier round had too
+
+
+class _NearestNotes:
+    """An inverted index of rounds."""
+
+    def __init__(self, keys: Keys) -> None:
+        self.keys = keys
+        self.uses = collections.defaultdict[str, collections.deque[int]](
+            functools.partial(collections.deque, maxlen=USES)
+        )
+        self.masses: list[float] = []
+        self.targets: list[bytes] = []
+        self.mentions: dict[bytes, list[int]] = {}  # the latest first
+
+    def write(self, turn: Turn) -> None:
+        key, target, number = self.keys(turn.text), turn.referents[0], len(self.targets)
+        for piece in key:
+            self.uses[piece].append(number)
+        self.masses.append(sum(key.values()))
+        self.targets.append(target)
+        self.mentions[target] = [number, *self.mentions.get(target, [])][:_MENTIONS]
+
+    def read(self, turn: Turn) -> np.ndarray:
+        return self.nearest(turn, self.matches(turn.text))
+
+    def matches(self, text: str) -> dict[int, _Match]:
+        key, shared = self.keys(text), collections.defaultdict[int, float](float)
+        for piece, weight in key.items():
+            for number in self.uses.get(piece, ()):
+                shared[number] += weight
+        mass = sum(key.values())
+        return {
+            number: _Match(min(1, weight / math.sqrt(mass * self.masses[number])), weight / mass)
+            for number, weight in shared.items()
+        }
+
+    def nearest(self, turn: Turn, matches: dict[int, _Match]) -> np.ndarray:
+        best: dict[bytes, float] = {}
+        for number, (cosine, _) in matches.items():
+            if cosine > best.get(target := self.targets[number], 0):
+                best[target] = cosine
+        return np.array([(x in self.mentions, best.get(x, 0)) for x in turn.referents], float).T
+
+
+class _ContentNotes(_NearestNotes):
+    def __init__(self, keys: Keys) -> None:
+        super().__init__(keys)
+        self.values: list[np.ndarray] = []  # [2, F]: the target, and its gap from L0's guess
+        self.mistakes: list[tuple[float, list[tuple[bytes, float]]]] = []
+        self.shown, self.total, self.squares = 0, np.zeros(()), 0.0  # of the features
+
+    def write(self, turn: Turn) -> None:
+        super().write(turn)
+        target, belief = turn.features[0], _softened(turn.literal)
+        self.values.append(np.stack([target, target - np.exp(turn.literal) @ turn.features]))
+        roots = zip(turn.referents, np.sqrt(belief).tolist(), strict=True)
+        likeliest = heapq.nlargest(_LIKELIEST, roots, key=lambda pair: pair[1])
+        self.mistakes.append((1 - float(belief[0]), likeliest))
+        self.shown += len(turn.features)
+        self.total = self.total + turn.features.sum(axis=0, dtype=float)
+        self.squares += float(np.square(turn.features, dtype=float).sum())
+
+    def read(self, turn: Turn) -> np.ndarray:
+        matches = self.matches(turn.text)
+        return np.vstack(
+            [self.nearest(turn, matches), self.own(turn, matches), self.alike(turn, matches)]
+        )
+
+    def own(self, turn: Turn, matches: dict[int, _Match]) -> np.ndarray:
+        """Whether each referent's latest rounds had these words, or misled L0 in this same way."""
+        evidence = np.zeros((2, len(turn.referents)))
+        named = [(place, x) for place, x in enumerate(turn.referents) if x in self.mentions]
+        roots = np.sqrt(_softened(turn.literal)).tolist() if named else []
+        now = dict(zip(turn.referents, roots, strict=False))
+        for place, referent in named:
+            covered = misled = total = 0.0
+            for age, number in enumerate(self.mentions[referent]):
+                missed, then = self.mistakes[number]
+                agreement = sum(root * now.get(each, 0) for each, root in then)
+                covered += 0.5**age * (matches[number].covered if number in matches else 0)
+                misled += 0.5**age * missed * agreement**4
+                total += 0.5**age
+            evidence[:, place] = covered / total, misled / total
+        return evidence
+
+    def alike(self, turn: Turn, matches: dict[int, _Match]) -> np.ndarray:
+        """A read of the most similar rounds: of their targets themselves, and of their values."""
+        evidence = np.zeros((3, len(turn.referents)))
+        numbers = sorted(matches, key=matches.__getitem__, reverse=True)[:_NEIGHBORS]
+        cosines = np.array([matches[number].cosine for number in numbers])
+        shares = collections.defaultdict[bytes, float](float)
+        for number, share in zip(numbers, (cosines / (1 + cosines.sum())).tolist(), strict=True):
+            shares[self.targets[number]] += share
+        evidence[0] = [shares[referent] for referent in turn.referents]
+        mean = self.total / max(1, self.shown)
+        if numbers and (variance := self.squares / self.shown - mean @ mean) > 1e-9:
+            weights = cosines**2 / (0.5 + cosines @ cosines)
+            values = np.einsum("j,jvf->vf", weights, [self.values[number] for number in numbers])
+            values[0] -= weights.sum() * mean
+            evidence[1:] = values @ (turn.features - mean).T / variance
+        return evidence
+
+
+@dataclasses.dataclass(frozen=True)
+class Nearest:
+    """The baseline: whether a referent has been named, and its most similar earlier name."""
+
+    keys: Keys
+    usual_weights = (-1.5, 8.0)
+
+    def empty(self) -> _NearestNotes:
+        return _NearestNotes(self.keys)
+
+
+@dataclasses.dataclass(frozen=True)
+class Content:
+    """The baseline's evidence, and five kinds more, some of which carry over to like referents."""
+
+    keys: Keys
+    usual_weights = (-1.5, 3.0, 6.0, 2.0, -3.0, 1.5, 4.0)
+
+    def empty(self) -> _ContentNotes:
+        return _ContentNotes(self.keys)
+
+
+def _softened(log_probs: np.ndarray) -> np.ndarray:
+    roots = np.exp(0.5 * log_probs.astype(float))
+    return roots / max(roots.sum(), 1e-30)
