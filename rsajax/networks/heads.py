@@ -4,8 +4,6 @@ A head takes an `Encoded` of B utterances and the `Features` [B, G, S, P, F] of 
 each, and returns scores [B, G, S]. One that has a parameter `dropout` gets the rate, or None.
 """
 
-import math
-
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
@@ -14,18 +12,15 @@ from jax.typing import ArrayLike
 from rsajax import scoring
 from rsajax.data.batches import NONE
 from rsajax.networks.encoders import Encoded
-from rsajax.networks.layers import dense, drop, pooled
+from rsajax.networks.layers import MOST_ATTRIBUTES, by_token, dense, drop, pooled, relevance
 from rsajax.referents import Features
-
-_MOST_ATTRIBUTES = 256  # more features than this are taken for an embedding
-_NUMBERS_AT_ONCE = 2**23  # of the features that are gathered for tokens
 
 
 def suited(*, parts: int, feature_size: int, are_colors: bool, sigma_start: float) -> nn.Module:
     """The head for the referents that a run trains on."""
     if are_colors:
         return Quadratic(sigma_start)
-    if parts == 1 and feature_size > _MOST_ATTRIBUTES:
+    if parts == 1 and feature_size > MOST_ATTRIBUTES:
         return Projection(sigma_start)
     return Mentions(sigma_start)
 
@@ -61,23 +56,20 @@ class Mentions(nn.Module):
     @nn.compact
     def __call__(self, utterance: Encoded, referents: Features) -> jax.Array:
         states, layout, size = utterance.states, utterance.layout, referents.values.shape[-1]
-        # Shared by all words, these learn which features tell parts apart and which describe them.
-        relevance = jnp.exp(5 * self.param("relevance", nn.initializers.zeros, (2, size)))
-        queries = dense(2 * size, name="queries")(states).reshape(-1, 2, size) * relevance
+        # Some features tell parts apart, and others describe them.
+        scales = relevance(self, (2, size))
+        queries = dense(2 * size, name="queries")(states).reshape(-1, 2, size) * scales
         bias, weight = dense(2, name="claim")(states).T
 
-        def log_truth(token: tuple[jax.Array, jax.Array, jax.Array]) -> jax.Array:
-            query, bias, owner = token
-            where, what = jnp.einsum("qf,gspf->qgsp", query, referents.values[owner])
+        def log_truth(seen: Features, query: jax.Array, bias: jax.Array) -> jax.Array:
+            where, what = jnp.einsum("qf,gspf->qgsp", query, seen.values)
             holds = nn.log_sigmoid(what + bias - self.sigma_start)
             if holds.shape[-1] == 1:
                 return holds[..., 0]
-            where = nn.log_softmax(jnp.where(referents.mask[owner], where, -1e9))
+            where = nn.log_softmax(jnp.where(seen.mask, where, -1e9))
             return nn.logsumexp(where + holds, axis=-1)
 
-        tokens = queries, bias, layout.owner
-        at_once = max(1, _NUMBERS_AT_ONCE // math.prod(referents.values.shape[1:]))
-        claims = jax.lax.map(log_truth, tokens, batch_size=at_once)
+        claims = by_token(log_truth, referents, layout.owner, queries, bias)
         weight = nn.softplus(weight - 1) * (layout.position != NONE)
         count = len(utterance.summary)
         return jax.ops.segment_sum(weight[:, None, None] * claims, layout.owner, count)

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+from collections.abc import Callable
 from typing import Any
 
 import flax.linen as nn
@@ -10,6 +11,9 @@ import jax.numpy as jnp
 from jax.typing import ArrayLike
 
 from rsajax.referents import Features
+
+MOST_ATTRIBUTES = 256  # more features than this are taken for an embedding
+_NUMBERS_AT_ONCE = 2**23  # of the features that are gathered for tokens
 
 
 def uniform_init(scale: float = 1.0) -> nn.initializers.Initializer:
@@ -27,6 +31,23 @@ def pooled(referents: Features) -> jax.Array:
     if values.shape[-2] == 1:
         return values[..., 0, :]
     return (values * mask[..., None]).sum(axis=-2) / mask.sum(axis=-1, keepdims=True).clip(1)
+
+
+def relevance(module: nn.Module, shape: tuple[int, ...]) -> jax.Array:
+    """Positive weights on features, shared by all words. They start at 1, and learn quickly."""
+    return jnp.exp(5 * module.param("relevance", nn.initializers.zeros, shape))
+
+
+def by_token(
+    look: Callable[..., jax.Array], referents: Features, owner: jax.Array, *rows: jax.Array
+) -> jax.Array:
+    """`look(its utterance's referents, *its rows)` for each of R tokens, in bounded memory."""
+
+    def one(token: tuple[jax.Array, ...]) -> jax.Array:
+        return look(Features(*(each[token[0]] for each in referents)), *token[1:])
+
+    at_once = max(1, _NUMBERS_AT_ONCE // math.prod(referents.values.shape[1:]))
+    return jax.lax.map(one, (owner, *rows), batch_size=at_once)
 
 
 def drop(module: nn.Module, x: jax.Array, rate: ArrayLike | None) -> jax.Array:

@@ -1,11 +1,14 @@
 """The literal speaker: an LSTM language model conditioned on the referents."""
 
+from typing import NamedTuple
+
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from jax.typing import ArrayLike
 
 from rsajax.config import SpeakerConfig
+from rsajax.networks.glance import Glance
 from rsajax.networks.layers import dense, drop, pooled, uniform_init
 from rsajax.networks.lstm.cell import LSTM, State
 from rsajax.networks.lstm.encoder import project
@@ -97,6 +100,16 @@ class Output(nn.Module):
         return jnp.pad(hidden, ((0, 0), (0, 1)), constant_values=1) @ jnp.vstack([kernel, bias])
 
 
+class Context(NamedTuple):
+    """What the referents give to every step."""
+
+    gates: jax.Array  # [B, 4H]
+    sight: Features | None  # what a `Glance` looks at
+
+
+Prepared = tuple[Context, jax.Array]  # with the LSTM's cell
+
+
 class Speaker(nn.Module):
     """S0(utterance | referents). The target comes first."""
 
@@ -111,6 +124,7 @@ class Speaker(nn.Module):
         self.word_gates = dense(4 * width, use_bias=False)
         self.color_gates = dense(4 * width)
         self.lstm = LSTM(width)
+        self.glance = Glance(width) if self.config.color_encoder == "parts" else None
         self.output = Output(self.vocabulary_size)
 
     def __call__(
@@ -127,23 +141,28 @@ class Speaker(nn.Module):
         With `among` [K], they are those words' alone, [R, K].
         """
         first, later = project(self, self.embed, self.word_gates, tokens, layout, dropout)
-        context, (_, owner) = self.condition(referents), layout.split(layout.owner)
-        hidden = self.lstm(first + context, later + context[owner], layout)
+        (gates, sight), (_, owner) = self.condition(referents), layout.split(layout.owner)
+        hidden = self.lstm(first + gates, later + gates[owner], layout)
+        if self.glance:
+            hidden = self.glance(hidden, sight, layout.owner)
         return self.output(drop(self, hidden, dropout), among)
 
-    def condition(self, referents: Features) -> jax.Array:
-        """The referents' input to the gates, [B, 4H], which is the same at every step."""
-        return self.color_gates(self.colors(referents))
+    def condition(self, referents: Features) -> Context:
+        sight = self.glance.sight(referents) if self.glance else None
+        return Context(self.color_gates(self.colors(referents)), sight)
 
     def word_inputs(self) -> jax.Array:
         """Every word's input to the gates, [V, 4H]."""
         return self.word_gates(self.embed.embedding)
 
-    def prepare(self, condition: jax.Array, state: State) -> State:
+    def prepare(self, context: Context, state: State) -> Prepared:
         """The part of a step of decoding that comes before the word."""
         gates, cell = self.lstm.recur(state)
-        return gates + condition, cell
+        return context._replace(gates=gates + context.gates), cell
 
-    def step(self, word_input: jax.Array, prepared: State) -> tuple[State, jax.Array]:
-        state = self.lstm.resume(word_input, prepared)
-        return state, self.output(state[0])
+    def step(self, word_input: jax.Array, prepared: Prepared) -> tuple[State, jax.Array]:
+        (gates, sight), cell = prepared
+        hidden, _ = state = self.lstm.resume(word_input, (gates, cell))
+        if self.glance:
+            hidden = self.glance(hidden, sight, jnp.arange(len(hidden)))
+        return state, self.output(hidden)

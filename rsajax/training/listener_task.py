@@ -22,7 +22,6 @@ from rsajax.training.rounds_task import Lot, RoundsTask
 from rsajax.training.steps import Params
 
 _FEWEST_STEPS = 32
-_RECURSION_UTTERANCES = 32
 
 
 class ListenerTask(RoundsTask):
@@ -83,7 +82,7 @@ class ListenerTask(RoundsTask):
         if self.recursion:
             # Training through RSA (McDowell and Goodman 2019), with the batch's other utterances
             # as samples of what the speaker might have said.
-            shift = jnp.arange(_RECURSION_UTTERANCES)
+            shift = jnp.arange(self._alternatives)
             speaker = (jnp.arange(len(real))[:, None] - shift) % len(real)
             exists = real[speaker] & (shift < len(real))
             table = jnp.where(exists[..., None], log_probs[speaker, shift], -jnp.inf)
@@ -104,10 +103,15 @@ class ListenerTask(RoundsTask):
         surprisal, credit, count = jnp.stack([totals(*each) for each in self.dev]).sum(axis=0)
         return surprisal / count, credit / count
 
+    @property
+    def _alternatives(self) -> int:
+        """Of a round, in training through RSA. Each costs as much as its referents have parts."""
+        return 32 if self.scenes.features.mask.shape[1] == 1 else 8
+
     def _inputs(self, lot: Lot) -> tuple:
         """Each utterance in its own round, then in those that the losses need."""
         batch, size = lot.batch, len(lot.batch.example)
-        shift = np.arange(_RECURSION_UTTERANCES if self.recursion else 1)
+        shift = np.arange(self._alternatives if self.recursion else 1)
         referents = self.referents(lot, batch.example[(np.arange(size)[:, None] + shift) % size])
         if self.recombination:
             mixed = jnp.roll(referents[:, :1], 1, axis=0).at[..., 0].set(referents[:, :1, 0])

@@ -9,7 +9,7 @@ from scipy.special import expit, softmax
 from rsajax import truth
 from rsajax.config import SpeakerConfig
 from rsajax.data.batches import NONE, Layout
-from rsajax.networks import heads
+from rsajax.networks import heads, layers
 from rsajax.networks.encoders import Encoded
 from rsajax.networks.speaker import Speaker
 from rsajax.referents import Features
@@ -51,7 +51,7 @@ def test_the_head_suits_the_referents(parts, feature_size, are_colors, expected)
 
 @pytest.mark.parametrize(("parts", "numbers_at_once"), [(1, 2**23), (4, 2**23), (4, 450)])
 def test_mentions_are_their_equation(parts, numbers_at_once, monkeypatch):
-    monkeypatch.setattr(heads, "_NUMBERS_AT_ONCE", numbers_at_once)  # 450 is three tokens' worth
+    monkeypatch.setattr(layers, "_NUMBERS_AT_ONCE", numbers_at_once)  # 450 is three tokens' worth
     (utterance, referents), head = example(parts), heads.Mentions(0.3)
     weights = jax.device_get(started(head, utterance, referents)["params"])
     weights["relevance"] = np.linspace(-0.1, 0.1, 12, dtype=np.float32).reshape(2, 6)
@@ -101,15 +101,21 @@ def test_a_projections_weights_grow_with_the_features_alone():
     assert sum(each.size for each in jax.tree.leaves(shapes)) < 65 * 4096
 
 
-def test_the_speaker_tells_which_part_has_what_in_any_order():
+@pytest.mark.parametrize("size", [6, 300])
+def test_the_speaker_tells_which_part_has_what_in_any_order(size):
     speaker = Speaker(SpeakerConfig(width=8, color_encoder="parts"), vocabulary_size=8)
-    values, mask = (each[:, 0] for each in example()[1])
+    values, mask = (each[:, 0] for each in example(4, size)[1])
     mask[:, 0, :2], mask[0, 1:] = True, False  # the first target has no distractor
-    weights = started(speaker, Features(values, mask), method="condition")
-    condition = jax.jit(lambda *each: speaker.apply(weights, Features(*each), method="condition"))
-    given = condition(values, mask)
+
+    def first_word(speaker, referents):
+        prepared = speaker.prepare(speaker.condition(referents), 2 * [jnp.zeros((3, 8))])
+        return speaker.step(speaker.word_inputs()[:3], prepared)[1][:, :8]
+
+    weights = started(speaker, Features(values, mask), method=first_word)
+    logits = jax.jit(lambda *each: speaker.apply(weights, Features(*each), method=first_word))
+    given = logits(values, mask)
     assert jnp.isfinite(given).all()
     shuffled = (each[:, [0, 2, 1]][:, :, ::-1] for each in (values, mask))
-    np.testing.assert_allclose(condition(*shuffled), given, atol=1e-5)
-    values[:, 0, :2, :3] = values[:, 0, 1::-1, :3].copy()  # two parts trade half their features
-    assert np.abs(condition(values, mask) - given).max(axis=1).min() > 0.01
+    np.testing.assert_allclose(logits(*shuffled), given, atol=1e-5)
+    values[:, 0, :2, :3] = values[:, 0, 1::-1, :3].copy()  # two parts trade some features
+    assert np.abs(logits(values, mask) - given).max(axis=1).min() > 1e-4

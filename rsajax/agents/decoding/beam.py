@@ -60,7 +60,7 @@ def search(decoder: Decoder, contexts: Contexts, *, beam_size: int) -> tuple[np.
             tiles += (tile // 4,)
         return _compiled((beam_size, tiles), decoder, chunk)
 
-    fitting = max(1, steps.rows_at_once(decoder.alphabet) // max(beam_size, 8))
+    fitting = max(1, steps.rows_at_once(decoder.alphabet, contexts) // max(beam_size, 8))
     return in_chunks(run, contexts, least=4, most=1 << fitting.bit_length() - 1)
 
 

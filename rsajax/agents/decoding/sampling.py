@@ -18,7 +18,7 @@ def sample(
 ) -> np.ndarray:
     """`sample_batch` for any number of contexts, in bounded memory."""
     seeds = random.integers(2**32, size=len(contexts), dtype=np.uint32)
-    most = max(1, steps.rows_at_once(decoder.alphabet) // count)
+    most = max(1, steps.rows_at_once(decoder.alphabet, contexts) // count)
     return in_chunks(
         lambda *chunk: _compiled(count, decoder, *chunk), contexts, seeds, least=4, most=most
     )

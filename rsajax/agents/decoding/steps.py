@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from rsajax.agents.protocols import Alphabet, Tree
+from rsajax.agents.protocols import Alphabet, Contexts, Tree
 from rsajax.compiling import on_accelerator
 
 T = TypeVar("T")
@@ -23,10 +23,11 @@ def sayable(alphabet: Alphabet, length: jax.Array | int, max_words: int) -> jax.
     return jnp.where(token == alphabet.end, length > 0, is_word & (length < max_words))
 
 
-def rows_at_once(alphabet: Alphabet) -> int:
-    """How many hypotheses to keep at a time. Each has a logit for every token."""
-    rows, logits = (2**18, 2**28) if on_accelerator() else (2**12, 2**23)
-    return min(rows, logits // alphabet.size)
+def rows_at_once(alphabet: Alphabet, contexts: Contexts) -> int:
+    """How many hypotheses to keep at a time. Each has all the logits, and may hold its context."""
+    rows, numbers = (2**18, 2**28) if on_accelerator() else (2**12, 2**23)
+    context = sum(leaf.size for leaf in jax.tree.leaves(contexts[np.arange(len(contexts))[:1]]))
+    return min(rows, numbers // max(alphabet.size, context // 4))
 
 
 def in_tiles(

@@ -22,7 +22,7 @@ from rsajax.data.tokens import END, PAD, START, UNKNOWN, Vocabulary
 from rsajax.networks.lstm import packing
 from rsajax.networks.lstm.cell import State
 from rsajax.networks.lstm.packing import Lanes
-from rsajax.networks.speaker import Speaker, logits_size
+from rsajax.networks.speaker import Context, Prepared, Speaker, logits_size
 from rsajax.referents import Features
 
 _LOGITS_AT_ONCE = 2**23  # an accelerator takes far more
@@ -68,14 +68,14 @@ class LSTMDecoder(struct.PyTreeNode):
     def tile(self) -> int:
         return 2**14 if on_accelerator() else 48
 
-    def open(self, contexts: Features) -> tuple[jax.Array, State]:
+    def open(self, contexts: Features) -> tuple[Context, State]:
         rest = jnp.zeros((len(contexts.values), self.network.config.width))
         return self._apply("condition", contexts), (rest, rest)
 
-    def prepare(self, context: jax.Array, state: State) -> State:
+    def prepare(self, context: Context, state: State) -> Prepared:
         return self._apply("prepare", context, state)
 
-    def step(self, prepared: State, token: jax.Array) -> tuple[State, jax.Array]:
+    def step(self, prepared: Prepared, token: jax.Array) -> tuple[State, jax.Array]:
         return self._apply("step", self.word_inputs[token], prepared)
 
     def _apply(self, method: str, *inputs: Any) -> Any:
