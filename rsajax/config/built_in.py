@@ -1,7 +1,7 @@
 """The parts that come with rsajax. They are given by path, so that `--help` loads no JAX."""
 
 from rsajax.config.registry import register
-from rsajax.config.setting import setting
+from rsajax.config.setting import Setting, setting
 
 _CORRELATION = setting(
     "independent", "How truth values go together.", "independent", "max", "similarity"
@@ -36,23 +36,31 @@ register("referents", "colors")("rsajax.referents.colors:Colors")
 register("referents", "names")("rsajax.referents.names:Names")
 
 VISION_MODEL = "facebook/dinov2-small"
-_VISION = {
-    "model": setting(VISION_MODEL, "The Hugging Face model, or folder, that sees pictures."),
-    "pixels": setting(0, "A picture's side as it is seen; 0 is the model's.", within=(0, 2048)),
-}
-register("referents", "images", **_VISION)("rsajax.referents.images:Images")
+
+
+def _vision(model: str = VISION_MODEL, pixels: int = 0) -> dict[str, Setting]:
+    return {
+        "model": setting(model, "The Hugging Face model, or folder, that sees pictures."),
+        "pixels": setting(pixels, "A picture's side; 0 is the model's own.", within=(0, 2048)),
+    }
+
+
+register("referents", "images", **_vision())("rsajax.referents.images:Images")
 register(
     "referents",
     "attributes",
     words=setting("", "Columns to read as words whatever they look like, joined by commas."),
     parts=setting(False, "Whether rows with one id are its parts even if few ids have several."),
-    **_VISION,
+    **_vision(),
 )("rsajax.referents.attributes:Attributes")
 
 register("corpus", "monroe")("rsajax.data.monroe:load")
 register("corpus", "demo")("rsajax.data.demo:simulate")
 register("corpus", "grids")("rsajax.data.grids:load")
-register("corpus", "kilogram")("rsajax.data.kilogram:load")
+# A model that learned from captions sees what a silhouette is like, and needs no finer detail.
+register("corpus", "kilogram", **_vision("google/siglip-base-patch16-224", 160))(
+    "rsajax.data.kilogram:load"
+)
 register("corpus", "tangrams")("rsajax.data.tangrams:load")
 register("corpus", "objects")("rsajax.data.objects:simulate")
 register(

@@ -32,7 +32,6 @@ SPLIT_URL = (
 # Of the rounds, their pictures and their splits.
 DIGEST = "f92bd76121b3cc8305f82f1d10612ad6ed88e6628a1f319e2fb9327447fe47c0"
 SHAPES_A_ROUND = 10
-PIXELS = 112  # a quarter of the work of 224, and a silhouette has no finer detail
 NOTE = "KiloGram's distractors are drawn here, so figures are not comparable with its paper's."
 
 _SPLITS = {"train": "train", "development": "dev", "heldout": "test"}
@@ -40,7 +39,7 @@ _PALE = re.compile(rb'lightgray|(?<=stroke=")white')
 _WANTED = re.compile(r"[^/]+/data/(full\.json|tangrams-svg/[\w-]+\.svg)")
 
 
-def load() -> Reading:
+def load(*, model: str, pixels: int) -> Reading:
     """The corpus, from the data folder, where it is downloaded if absent."""
     folder = folders.data_dir() / FOLDER
     download.fetch_missing({folder / "data_split.json": SPLIT_URL}, download.is_json)
@@ -66,7 +65,8 @@ def load() -> Reading:
     column = Column(Holds.PICTURES, np.array(list(map(pictures.Picture.of, drawings)), object))
     sheet = Sheet(sorted(described), np.arange(len(drawings) + 1), {"image": column})
     utterances, contexts, splits = zip(*played, strict=True)
-    rounds = from_lists(utterances, contexts, Attributes(sheet, pixels=PIXELS, source="KiloGram"))
+    kind = Attributes(sheet, model=model, pixels=pixels, source="KiloGram")
+    rounds = from_lists(utterances, contexts, kind)
     return download.verified(Reading(rounds, np.array(splits, object), (NOTE,)), DIGEST, folder)
 
 

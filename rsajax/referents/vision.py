@@ -19,7 +19,7 @@ from rsajax.storage import archive, atomic, folders
 
 _BATCH = 16
 _SHARD = 512  # pictures a file of the cache, and so the most that an interruption loses
-_RECIPE = 1  # to be raised whenever a picture's features would come out differently
+_RECIPE = 2  # to be raised whenever a picture's features would come out differently
 
 
 @dataclasses.dataclass(frozen=True)
@@ -105,13 +105,16 @@ class Vision:
             try:
                 with torch.inference_mode():
                     inputs = torch.from_numpy(pixels).permute(0, 3, 1, 2)
-                    states = network(pixel_values=inputs, **options).last_hidden_state.numpy()
+                    output = network(pixel_values=inputs, **options)
+                    states = output.last_hidden_state.numpy()
             except (AttributeError, RuntimeError, TypeError, ValueError) as error:
                 raise self._unusable(error) from error
             if states.ndim == 4:  # a convolutional network's [N, D, height, width]
                 return states.mean((2, 3))
-            # The first token sums up the whole, and the mean of the patches keeps more detail.
-            return np.concatenate([states[:, 0], states[:, 1:].mean(1)], 1)
+            # A first token, or a head as SigLIP's, sums up the whole. Halves keep what is where.
+            whole = output.pooler_output.numpy() if hasattr(network, "head") else states[:, 0]
+            halves = (half.mean(1) for half in np.array_split(states[:, 1:], 2, axis=1))
+            return np.concatenate([whole, *halves], 1)
 
         return embed
 

@@ -19,10 +19,10 @@ REAL = folders.data_dir()
 def published(monkeypatch, server, folders):
     """Takes the served files as the published ones, and checks what every download must do."""
 
-    def publish(module, name):
+    def publish(module, name, **settings):
         with monkeypatch.context() as patch:
             patch.setattr(download, "verified", lambda reading, *_: reading)
-            monkeypatch.setattr(module, "DIGEST", download.digest(module.load()))
+            monkeypatch.setattr(module, "DIGEST", download.digest(module.load(**settings)))
         assert sorted(server.requests) == sorted(server.files)
         reading = corpora.open_source(name)
         assert len(server.requests) == len(server.files)
@@ -95,7 +95,7 @@ def test_kilogram(server, monkeypatch, folders, published):
     monkeypatch.setattr(kilogram, "ARCHIVE_URL", server.url("archive"))
     monkeypatch.setattr(kilogram, "SPLIT_URL", server.url("split"))
     server.files = {"archive": content.getvalue(), "split": json.dumps(shapes).encode()}
-    reading = published(kilogram, "kilogram")
+    reading = published(kilogram, "kilogram", model="", pixels=0)
     labels = reading.rounds.labels
     assert (labels[:, 0] == reading.rounds.utterances).all()
     assert {len(set(row)) for row in labels} == {10}
@@ -110,7 +110,7 @@ def test_kilogram(server, monkeypatch, folders, published):
     assert corpora.load("kilogram", referents=own).dev.catalog.features("").values.shape[2] == 12
     (folders.data / "kilogram" / "tangrams-svg" / "train-3.svg").write_text("<svg/>")
     with pytest.raises(UserError, match="altered"):
-        kilogram.load()
+        corpora.load("kilogram")
 
 
 TABLES = {

@@ -116,30 +116,25 @@ def test_without_the_extra_the_error_says_what_to_install(games, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("family", ["ViT", "ResNet"])
+@pytest.mark.parametrize("family", ["ViT", "SiglipVision", "ResNet"])
 def test_a_model_of_ones_own(games, tmp_path, family):
     transformers = pytest.importorskip("transformers")
     import torch
 
-    sizes = {
-        "ViT": {
-            "hidden_size": 12,
-            "num_hidden_layers": 1,
-            "intermediate_size": 8,
-            "image_size": 32,
-        },
-        "ResNet": {"embedding_size": 4, "hidden_sizes": [24], "depths": [1]},
-    }
-    model = transformers.AutoModel.from_config(
-        getattr(transformers, family + "Config")(**sizes[family])
-    )
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2, "image_size": 32}
+    if family == "ResNet":
+        sizes = {"embedding_size": 4, "hidden_sizes": [24], "depths": [1]}
+    model = transformers.AutoModel.from_config(getattr(transformers, family + "Config")(**sizes))
     model.eval().save_pretrained(folder := tmp_path / "model")
     recipe = '{"size": {"height": 32, "width": 32}, "image_mean": [1, 0, 0], "image_std": 2}'
     (folder / "preprocessor_config.json").write_text(recipe)
     corpus = corpora.load(games, referents="images", referents_model=str(folder))
     lime = torch.tensor([-0.5, 0.5, 0])[None, :, None, None].expand(1, 3, 32, 32)
-    states = model(lime).last_hidden_state[0].detach().numpy()
-    expected = states.mean((1, 2)) if family == "ResNet" else [*states[0], *states[1:].mean(0)]
+    output = model(lime)
+    states = output.last_hidden_state[0].detach().numpy()
+    whole = output.pooler_output[0].detach() if family == "SiglipVision" else states[0]
+    halves = (half.mean(0) for half in np.array_split(states[1:], 2))
+    expected = states.mean((1, 2)) if family == "ResNet" else np.concatenate([whole, *halves])
     [found] = corpus.dev.contexts[0][0].columns["image"].values[0].vectors.values()
     np.testing.assert_allclose(found, expected, atol=1e-5)
     assert seen(corpus.test).shape == (1, 2, 24)
