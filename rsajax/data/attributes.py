@@ -60,7 +60,8 @@ def read(
     owner, distinct = pd.factorize(ids)
     _check_parts(table, owner, found, is_declared=kind.parts or "part" in found)
     sheet = Sheet.of_rows(list(distinct), owner, found)
-    return dataclasses.replace(kind, sheet=sheet, source=table.source)
+    headings = {plain(each): " ".join(str(each).split()) for each in table.headings}
+    return dataclasses.replace(kind, sheet=sheet, headings=headings, source=table.source)
 
 
 def _column(

@@ -48,6 +48,7 @@ class Table:
     names: tuple[str, ...]  # [C]
     cells: np.ndarray  # object [N, C]
     rows: np.ndarray  # [N]: a file's rows as a spreadsheet numbers them, or a DataFrame's index
+    headings: tuple[object, ...] = ()  # as they were written
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -99,7 +100,8 @@ def from_frame(frame: pd.DataFrame, source: str = "The DataFrame") -> Table:
     # What was grouped by, such as the game, is in the index.
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     frame = frame.reset_index(named) if named else frame
-    return _tidied(Table(source, tuple(map(plain, frame.columns)), _as_text(frame), rows))
+    headings = tuple(frame.columns)
+    return _tidied(Table(source, tuple(map(plain, headings)), _as_text(frame), rows, headings))
 
 
 def from_file(
@@ -134,7 +136,8 @@ def from_file(
             f"{path} has no header in its first {delimited.HEADER_WITHIN} rows; add a row that "
             f"names the columns: {expected}"
         )
-    table = Table(str(path), tuple(map(plain, cells[0])), cells, np.arange(len(cells)) + first)
+    rows = np.arange(len(cells)) + first
+    table = Table(str(path), tuple(map(plain, cells[0])), cells, rows, tuple(cells[0]))
     return _tidied(table[~_rows_equal_to(cells, cells[0])])  # joined files repeat their header
 
 

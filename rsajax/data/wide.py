@@ -129,7 +129,7 @@ def _from_frame(frame: pd.DataFrame, source: str) -> tuple[Table, dict[str, Colu
     found = table.from_frame(pd.DataFrame({**text, "": np.where(filled, "x", "")}), source)
     if len(found) < len(frame):
         numeric = {name: column[found.rows] for name, column in numeric.items()}
-    return dataclasses.replace(found, rows=rows[found.rows]), numeric
+    return dataclasses.replace(found, rows=rows[found.rows], headings=tuple(frame.columns)), numeric
 
 
 def _vector_width(name: str, series: pd.Series) -> int:

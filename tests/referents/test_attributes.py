@@ -105,6 +105,12 @@ def test_a_restored_kind_needs_no_file_and_takes_new_referents(load, tmp_path):
             kind.parse(cell)
 
 
+def test_a_caption_keeps_the_words_of_a_heading(load):
+    table = OBJECTS.replace("size", "Body_mass (g)")
+    for kind in (restored(load(table).kind), attributes.read(frame(table))):
+        assert kind.caption(kind.parse("b")) == "shape ball, Body mass (g) 4"
+
+
 def test_another_table_is_seen_with_the_runs_scales(load):
     kind = restored(load(OBJECTS).kind)
     # Its ids are new, its columns in another order, and its shapes all happen to name colors.
