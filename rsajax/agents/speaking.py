@@ -17,6 +17,7 @@ from rsajax.agents.utterances import Utterances
 from rsajax.data.batches import NONE
 from rsajax.data.rounds import Rounds
 
+CLEAREST_ALPHA = 10.0  # of a speaker who says its likeliest utterance
 _DRAWS = 16
 
 
@@ -55,3 +56,11 @@ class Helpful:
         helpful = literal + self.alpha * self.listener(options, rounds)[..., 0]
         # Where nothing leads to the target, S0 decides.
         return np.where(np.isfinite(helpful).any(axis=1, keepdims=True), helpful, literal)
+
+
+def pick(
+    options: Utterances, weights: np.ndarray, random: np.random.Generator | None = None
+) -> Utterances:
+    """One of each round's options [N, K] by their log-weights: a draw, or else the likeliest."""
+    noise = random.gumbel(size=weights.shape) if random else 0
+    return options[np.arange(len(weights)), (weights + noise).argmax(axis=1)]

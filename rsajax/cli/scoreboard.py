@@ -1,6 +1,7 @@
 """The table of accuracies that closes a command."""
 
 import math
+import statistics
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -9,13 +10,19 @@ from rich.console import Console
 from rich.table import Table
 
 from rsajax import papers
-from rsajax.analysis import summary
+from rsajax.analysis import speech, summary
 from rsajax.config import Config, strategy
 from rsajax.errors import printable
 from rsajax.papers import published
 from rsajax.runs.run import Run
 
 _NAMES = {"l0": "L0", "l1": "L1", "l2": "L2", "blend": "Blend", "game": "Game", "joint": "Joint"}
+_SPEAKERS = {
+    "s0": "S0, sampled",
+    "s1": "S1, sampled",
+    "clearest": "S1, clearest",
+    "people": "People",
+}
 _MOST_ROWS = 60
 
 
@@ -42,6 +49,8 @@ def show_run(run: Run) -> None:
     show(title, results[split], others)
     if run.default_agent != (final := summary.final(config)):
         print(f"Dev does not show {_NAMES[final]} to be as accurate as L0, so `listen` uses L0.")
+    if "speakers" in results:
+        _show_speakers(results["speakers"][split], is_simulated=results["simulated"])
 
 
 def show(title: str, agents: Mapping[str, Any], others: Mapping[str, Mapping[str, str]]) -> None:
@@ -88,6 +97,28 @@ def _show_conditions(
     out.print(table)
     if (more := len(conditions) - _MOST_ROWS) > 0:
         out.print(f"{more:,} more conditions are not shown; the JSON of the results has them all.")
+
+
+def _show_speakers(spoken: Mapping[str, Any], *, is_simulated: bool) -> None:
+    every = list(spoken["people"]["by_condition"])
+    conditions = every if len(every) <= summary.MOST_CONDITIONS else []
+    heads = "", "understood", "words", *map(printable, conditions), "variety"
+    table = Table(*heads, box=box.SIMPLE_HEAD, pad_edge=False)
+    for speaker in speech.SPEAKERS:
+        figures = spoken[speaker]
+        lengths = figures["words"], *(figures["by_condition"][x]["words"] for x in conditions)
+        table.add_row(
+            "Simulated" if is_simulated and speaker == "people" else _SPEAKERS[speaker],
+            _percent(figures["understood"]) if "understood" in figures else "",
+            *(f"{statistics.fmean(each):.2f}" for each in (*lengths, figures["variety"])),
+        )
+    judge = "another dyad's L0"
+    if len(spoken["perplexity"]) == 1:
+        judge = "L0; only a second dyad could judge S1 fairly"
+    out = console()
+    out.print(f"\nSpeakers in {spoken['rounds']:,} rounds, as understood by {judge}.", table)
+    out.print("Variety is the share of utterances that are distinct.")
+    out.print(f"S0's perplexity is {statistics.fmean(spoken['perplexity']):.2f} a token.")
 
 
 def _published_rows(config: Config) -> dict[str, dict[str, str]]:

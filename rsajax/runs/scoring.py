@@ -14,7 +14,7 @@ from rsajax.analysis import summary
 from rsajax.compiling import in_float32
 from rsajax.config import Config, NetworkConfig
 from rsajax.data.rounds import NO_CHOICE
-from rsajax.runs import loading, predictions, provenance, stages
+from rsajax.runs import hearing, loading, predictions, provenance, stages
 from rsajax.runs.job import Job
 from rsajax.runs.predictions import Predictions
 from rsajax.runs.transcripts import Transcripts
@@ -47,7 +47,8 @@ def run(job: Job, config: Config, *, model: str | None = None) -> None:
         if is_new or not files.is_file(folder / "curves.json"):
             files.write_json(folder / "curves.json", _curves(job, config, seeds))
         if is_new:
-            files.write_json(results, _results(job, config, folder))
+            spoken = {} if model else {"speakers": _speakers(job, config)}  # a report has its own
+            files.write_json(results, _results(job, config, folder) | spoken)
     checkpoints.await_other_processes()
 
 
@@ -128,6 +129,20 @@ def _results(job: Job, config: Config, folder: epath.Path) -> dict[str, Any]:
             for split, rounds in splits.items()
         },
     }
+
+
+def _speakers(job: Job, config: Config) -> dict[str, Any]:
+    split = config.splits[-1]
+
+    def dyad_of(seed: int) -> Dyad:
+        dyad = fitted_dyad(job.workdir, config, None, seed)
+        said = Transcripts(job, config.speaker, config.network_seeds(seed)[0], dyad.speaker)
+        return dataclasses.replace(
+            dyad, alternatives=lambda x: said.beams(split, config.beam_size)(x)
+        )
+
+    with progress.timed("speakers' scores"):
+        return {split: hearing.scores(dyad_of, config.seeds, getattr(job.corpus, split))}
 
 
 def _default_agent(job: Job, config: Config, folder: epath.Path) -> str:

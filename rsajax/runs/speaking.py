@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rsajax.agents.dyad import Dyad
-from rsajax.agents.speaking import Helpful
+from rsajax.agents.speaking import CLEAREST_ALPHA, Helpful, pick
 from rsajax.agents.utterances import Utterances
 from rsajax.errors import UserError
 from rsajax.runs import arguments
@@ -15,9 +15,6 @@ from rsajax.runs.opened import Opened
 
 if TYPE_CHECKING:
     import pandas as pd  # a third of a second, which `listen` and `speak` do without
-
-
-_CLEAREST_ALPHA = 10.0
 
 
 class Speaking(Opened):
@@ -50,7 +47,7 @@ class Speaking(Opened):
         is_free = sample and alternatives is None
         speaker = self._helpful(dyad, agent, alpha, cost, options_are_all=not is_free)
         if alpha is None and not sample:
-            speaker = dataclasses.replace(speaker, alpha=_CLEAREST_ALPHA)
+            speaker = dataclasses.replace(speaker, alpha=CLEAREST_ALPHA)
         if is_free:
             options, weights = speaker.candidates(rounds, random)
         else:
@@ -58,8 +55,7 @@ class Speaking(Opened):
             weights = speaker.among(options, rounds)
         if not np.isfinite(weights).any(axis=1).all():
             raise UserError("The cost rules out every utterance; make some cost finite.")
-        picks = (weights + random.gumbel(size=weights.shape) if sample else weights).argmax(axis=1)
-        said = options[np.arange(len(rounds)), picks].tolist()
+        said = pick(options, weights, random if sample else None).tolist()
         return said[0] if single else said
 
     def descriptions(
