@@ -46,3 +46,19 @@ def fit_weights(log_probs: np.ndarray, answers: np.ndarray) -> np.ndarray:
         return float(value), np.asarray(gradient, float)
 
     return scipy.optimize.minimize(objective, even, jac=True, method="BFGS").x
+
+
+def at_least_as_accurate(
+    log_probs: np.ndarray, answers: np.ndarray, weights: np.ndarray, *rivals: np.ndarray
+) -> np.ndarray:
+    """The weights, moved toward the most accurate rival's no farther than it takes to match it.
+
+    The likeliest blend need not be the one that is right most often.
+    """
+
+    def accuracy(weights: np.ndarray) -> float:
+        return float(metrics.accuracy(blend(log_probs, weights), answers))
+
+    best = max(rivals, key=accuracy)
+    goal, path = accuracy(best), np.linspace(weights, best, 9)
+    return next(each for each in path if accuracy(each) >= goal)

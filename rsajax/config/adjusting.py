@@ -21,7 +21,6 @@ FLUENT_SPEAKER = {
     "speaker_dropout": 0.2,
 }
 _OF_BOTH = ("features", "memory", "glove")
-_PRETRAINED = ("pretrained", "listener_pretrained")
 _DISAGREEMENTS = {
     "s-s": {"listener_labels": "target", "answer": "target"},
     "l-s": {"listener_labels": "choice", "answer": "target"},
@@ -100,10 +99,7 @@ def configure(model: str | Config, *, suited_to: Profile | None = None, **settin
     changes = implied | settings
     if suited_to and isinstance(model, str):
         # What suits may depend on the parts that the settings choose, and the settings still win.
-        wanted = any(changes.get(name, "none").lower() != "none" for name in _PRETRAINED)
-        config = _preset(
-            model, lambda plain: suit(_changed(plain, changes), suited_to, wants_pretrained=wanted)
-        )
+        config = _preset(model, lambda plain: suit(_changed(plain, changes), suited_to))
     return _changed(config, changes)
 
 

@@ -12,19 +12,23 @@ _BASE = ListenerConfig(epochs=40, optimizer="adamw", dropout=0.5, averaging=0.99
 _PURE = _BASE.replace(semantics="pure", learning_rate=4e-4, sigma_start=0.02, epochs=60)
 _APPLIED = _PURE.replace(semantics="applied", epochs=90, weight_decay=0, embedding_start=0.4)
 
-_COMPARING = ListenerConfig(optimizer="adamw", labels="agreed", comparison=True, recombination=0.1)
-_RECURRENT = _COMPARING.replace(
-    ngrams=True, epochs=28, learning_rate=3e-3, dropout=0.35, weight_decay=0.1, averaging=0.998
+_MEMBER = ListenerConfig(
+    optimizer="adamw", schedule="linear", averaging=0.995, labels="agreed", recombination=0.15
 )
-_PRETRAINED = _COMPARING.replace(
-    encoder="bert",
-    epochs=8,
-    learning_rate=2e-3,
-    schedule="linear",
-    dropout=0.1,
-    batch_size=64,
-    averaging=0.995,
-    features="lab",
+_RELATING = _MEMBER.replace(
+    head="relational",
+    ngrams=True,
+    echoes=3.0,
+    width=128,
+    epochs=7,
+    batch_size=256,
+    learning_rate=8e-3,
+    dropout=0.3,
+    weight_decay=0.1,
+)
+# It judges each color alone, which keeps the ensemble from assuming what contexts are like.
+_PRETRAINED = _MEMBER.replace(
+    encoder="bert", epochs=2, learning_rate=2e-3, dropout=0.1, batch_size=64, features="lab"
 )
 
 
@@ -56,19 +60,22 @@ def _speaker_listener(suit: Suit) -> Config:
 
 @register("model", "best")
 def _best(suit: Suit) -> Config:
-    config = Config(
-        listeners=(
-            _RECURRENT,
-            _RECURRENT.replace(features="lab"),
-            _RECURRENT.replace(dropout=0.5, schedule="linear", learning_rate=5e-3),
-            _PRETRAINED,
-        ),
-        speaker=SpeakerConfig(epochs=24, averaging=0.99),
-        seeds=1,
-        copies=2,
-        blend=True,
+    listeners = (
+        _RELATING,
+        _RELATING.replace(features="lab"),
+        _RELATING.replace(features="lab", width=160, dropout=0.4),
+        _PRETRAINED,
     )
-    return suit(config)
+    speaker = SpeakerConfig(
+        width=200,
+        epochs=24,
+        optimizer="adamw",
+        learning_rate=7e-3,
+        schedule="linear",
+        dropout=0.5,
+        weight_decay=0.3,
+    )
+    return suit(Config(listeners=listeners, speaker=speaker, seeds=1, copies=2, blend=True))
 
 
 @register("model", "everyday")

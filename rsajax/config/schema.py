@@ -99,6 +99,9 @@ class ListenerConfig(NetworkConfig):
     )
     comparison: bool = _field(False, "Let each referent's score depend on the others.")
     recombination: float = _field(0.0, "Weight of new distractors in training.", within=(0, 10))
+    echoes: float = _field(
+        0.0, "Generated rounds for each one of three colors, such as denials.", within=(0, 20)
+    )
     recursion: float = _field(
         0.0, "Train through RSA with this alpha; 0 trains L0 alone.", within=(0, 100)
     )
@@ -167,7 +170,7 @@ class ListenerConfig(NetworkConfig):
 class SpeakerConfig(NetworkConfig):
     color_encoder: str = _field(
         "set",
-        "Sum the distractors, read the referents with an LSTM, or bind each part's features.",
+        "Sum the distractors, read the referents with an LSTM, or look at their parts.",
         *("set", "lstm", "parts"),
     )
 

@@ -19,17 +19,12 @@ class Profile:
     are_colors: bool
 
 
-def suit(config: Config, profile: Profile, *, wants_pretrained: bool) -> Config:
+def suit(config: Config, profile: Profile) -> Config:
     """The same model, to be trained as the corpus needs. On single colors nothing changes."""
     if profile.are_colors:
         return config
-    listeners = [_listener(each, profile) for each in config.listeners]
-    if profile.parts > 1 and len(listeners) > 1 and not wants_pretrained:
-        # Talk of parts is long, so a pretrained member would cost several times all the others.
-        recurrent = (each for each in listeners if not hasattr(each, "pretrained"))
-        listeners = [x.replace(epochs=2 * x.epochs, dropout=0.5) for x in recurrent] or listeners
     return config.replace(
-        listeners=tuple(listeners),
+        listeners=tuple(_listener(each, profile) for each in config.listeners),
         speaker=_speaker(config.speaker, profile),
         beam_size=min(config.beam_size, math.ceil(_ALTERNATIVES / profile.referents)),
     )
@@ -38,13 +33,19 @@ def suit(config: Config, profile: Profile, *, wants_pretrained: bool) -> Config:
 def _listener(listener: ListenerConfig, profile: Profile) -> ListenerConfig:
     size = _size(listener, profile)
     listener = listener.replace(
-        optimizer="adamw", schedule="linear", batch_size=64, averaging=0.99, recombination=1.0
+        optimizer="adamw",
+        schedule="linear",
+        batch_size=64,
+        averaging=0.99,
+        recombination=1.0,
+        echoes=0,
     )
     if profile.parts > 1:  # it would compare the means of the parts, which nobody describes
-        listener = listener.replace(comparison=False)
+        head = "auto" if listener.head == "relational" else listener.head
+        listener = listener.replace(comparison=False, head=head)
     if hasattr(listener, "pretrained"):
         return listener.replace(
-            epochs=_epochs(5, size), learning_rate=2e-3, dropout=0.1, weight_decay=0.01
+            epochs=_epochs(4, size), learning_rate=2e-3, dropout=0.1, weight_decay=0.01
         )
     saturates = getattr(listener.parts["semantics"].code, "saturates", False)
     epochs, rate = (20, 2e-3) if saturates else (12, 5e-3)
@@ -59,10 +60,12 @@ def _listener(listener: ListenerConfig, profile: Profile) -> ListenerConfig:
 
 def _speaker(speaker: SpeakerConfig, profile: Profile) -> SpeakerConfig:
     return speaker.replace(
-        epochs=_epochs(8, _size(speaker, profile)),
+        epochs=_epochs(12, _size(speaker, profile)),
+        optimizer="adamw",
+        weight_decay=0.1,
         learning_rate=5e-3,
         schedule="linear",
-        dropout=0.2,
+        dropout=max(0.3, speaker.dropout),
         color_encoder="parts" if speaker.color_encoder == "set" else speaker.color_encoder,
     )
 

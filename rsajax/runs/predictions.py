@@ -70,5 +70,8 @@ def _sharpness(log_probs: np.ndarray, answers: np.ndarray) -> float:
 
 def _blend_weights(ingredients: np.ndarray, answers: np.ndarray) -> np.ndarray:
     known = answers != NO_CHOICE
-    weights = blends.fit_weights(ingredients[:, known], answers[known])
+    dev = ingredients[:, known], answers[known]
+    l1, l2 = np.eye(len(ingredients))[-2:]
+    l0 = (1 - l1 - l2) / (len(ingredients) - 2)
+    weights = blends.at_least_as_accurate(*dev, blends.fit_weights(*dev), l0, l1, l2)
     return weights * _sharpness(np.asarray(blends.blend(ingredients, weights)), answers)

@@ -102,6 +102,10 @@ def _task(job: Job, config: NetworkConfig) -> Task:
     if config.labels == "choice":
         dev = labeled(dev, "choice")
     listener, train = loading.listener(job.workdir, config, seeds=()), labeled(train, config.labels)
+    if config.echoes:
+        from rsajax.data.everyday import echoes  # with SciPy, which other models start without
+
+        train = echoes.extended(train, config.echoes, job.workdir.vocabulary)
     return ListenerTask.of(listener, config, train, dev, _embeddings(job, config))
 
 

@@ -1,4 +1,5 @@
 import collections
+import dataclasses
 import re
 from random import Random
 
@@ -9,7 +10,8 @@ from rsajax.data import demo, everyday, survey
 from rsajax.data.everyday import echoes, generator, grammar, palette, scenes
 from rsajax.data.everyday.descriptions import Describer
 from rsajax.data.everyday.lexicon import Lexicon
-from rsajax.data.rounds import from_lists
+from rsajax.data.rounds import from_lists, joined
+from rsajax.data.tokens import Vocabulary
 from rsajax.referents import css
 
 
@@ -87,6 +89,31 @@ def test_a_denial_borrows_the_words_for_the_distractors():
     for utterance, rgb in pairs:
         denied = " ".join(re.search(r"(\w+) nor (\w+)", utterance).groups())
         assert list(named)[rgb[0].argmax()] not in denied
+
+
+def test_a_lone_target_keeps_its_color_and_gets_like_distractors():
+    rounds = from_lists(["red", "dark"], [["red", "blue", "lime"], ["#00f", "#11f", "red"]])
+    lone = echoes.lone(rounds, 50, np.random.default_rng(0))
+    assert set(lone.utterances) == {"red"}
+    assert (lone.colors[:, 0] == [1, 0, 0]).all()
+    assert np.abs(lone.colors[:, 1] - lone.colors[:, 2]).max() < 0.3
+    assert set(lone.colors[:, 1].argmax(axis=1)) == {1, 2}
+
+
+@pytest.mark.parametrize("has_not", [True, False])
+def test_echoes_keep_to_a_corpus_own_words_and_to_its_rounds_of_three(has_not):
+    named = {"rot": "red", "blau": "blue", "gelb": "yellow"}
+    contexts = [np.roll([*named.values()], -n).tolist() for n in range(3)]
+    pairs = from_lists(2 * ["not rot" if has_not else "nicht rot"], 2 * [["blue", "red"]])
+    real = joined([from_lists(20 * [*named], 20 * contexts), pairs], pairs.catalog.kind)
+    grown = echoes.extended(real, 3, Vocabulary.build(real.utterances))
+    assert grown[:62].digest == real.digest
+    assert grown[62:].present.all()
+    assert 100 < len(grown[62:]) <= 182
+    words = {word for text in grown.utterances[62:] for word in text.split()}
+    assert words == {*named, *["not"] * has_not}
+    failed = dataclasses.replace(real, choice=np.ones(62, np.int32))
+    assert echoes.extended(failed, 3, Vocabulary.build(real.utterances)) is failed
 
 
 def test_only_train_grows(answers):

@@ -17,7 +17,7 @@ def run(tmp_path_factory):
     source = tiny_bert.write(folder / "encoder")
     small = {"listener_width": 16, "speaker_width": 16, "listener_epochs": 3, "speaker_epochs": 2}
     # These leave one LSTM kind of the three, which saves compiling the others.
-    alike = {"features": "lab", "listener_dropout": 0.2, "listener_schedule": "linear"}
+    alike = {"features": "lab", "listener_dropout": 0.2, "listener_echoes": 0.5}
     alike |= {"listener_learning_rate": 0.01, "beam_size": 2, "test": False}
     rsajax.train(
         "best", data="demo", workdir=folder / "run", pretrained=str(source), **small, **alike
@@ -29,9 +29,11 @@ def run(tmp_path_factory):
 def test_the_blend_is_the_final_listener_and_fits_dev_best(run):
     dev = run.results["dev"]
     assert [listener.encoder for listener in run.config.listeners] == ["lstm", "bert"]
-    assert dev["blend"]["perplexity"] < min(
-        dev[agent]["perplexity"] for agent in ("l0", "l1", "l2")
-    )
+    assert dev["blend"]["accuracy"] >= max(dev[agent]["accuracy"] for agent in ("l0", "l1", "l2"))
+    assert dev["blend"]["perplexity"] < dev["l0"]["perplexity"]
+    # The only listener that could judge S1 is the one that it speaks to.
+    spoken = run.results["speakers"]["dev"]
+    assert ["understood" in spoken[name] for name in ("s0", "s1")] == [True, False]
     colors = ["blue", "red", "green"]
     assert run.listen("red", colors).tolist() == run.listen("red", colors, agent="blend").tolist()
 

@@ -55,23 +55,14 @@ def test_an_ensemble_with_an_encoder_and_a_memory_answers_as_it_did():
     np.testing.assert_allclose(game[1], [0.36542, 0.28466, 0.34992], atol=1e-4)
 
 
-@pytest.mark.parametrize(
-    ("name", "model", "settings"),
-    [
-        ("plain", "base", PLAIN | {"data": "demo"}),
-        (
-            "ensemble",
-            "best",
-            OWN
-            | {"pretrained": "bert", "copies": 1, "memory": "game"}
-            | {"listener_dropout": 0.1, "listener_schedule": "constant"},
-        ),
-    ],
-)
-def test_it_is_recognized_as_its_finished_experiment(copy, name, model, settings):
+@pytest.mark.parametrize("name", ["plain", "ensemble"])
+def test_it_is_recognized_as_its_finished_experiment(copy, name):
     workdir = copy(name)
     before = stamps(workdir)
-    run = rsajax.train(model, workdir=workdir, **settings)
+    if name == "plain":
+        run = rsajax.train("base", workdir=workdir, data="demo", **PLAIN)
+    else:  # `best` has changed since
+        run = rsajax.train(rsajax.load(workdir).config, workdir=workdir, data=OWN["data"])
     assert run.results == json.loads((FORMAT_1 / name / "results.json").read_text())
     assert stamps(workdir) == before
     assert json.loads((workdir / "experiment.json").read_text())["format"] == 2

@@ -52,7 +52,7 @@ def test_nothing_changes_on_single_colors(model, demo):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_a_suited_preset_is_the_same_model(model):
-    suited, usual = configure(model, suited_to=profile(parts=9)).listeners[0], MODELS[model]
+    suited, usual = configure(model, suited_to=profile()).listeners[0], MODELS[model]
     for name in ("semantics", "correlation", "sigma_start", "labels"):
         assert getattr(suited, name, None) == getattr(usual.listeners[0], name, None)
 
@@ -84,14 +84,10 @@ def test_a_pretrained_encoder_that_the_user_chose_is_trained_gently():
     assert bert.learning_rate < lstm.learning_rate
 
 
-def test_on_parts_best_has_a_pretrained_member_only_if_asked():
-    def encoders(parts, **settings):
-        config = configure("best", suited_to=profile(parts=parts), **settings)
-        return {listener.encoder for listener in config.listeners}
-
-    assert encoders(1) == encoders(9, pretrained="mine") == {"lstm", "bert"}
-    assert encoders(9) == encoders(9, pretrained="none") == {"lstm"}
-    assert encoders(9, listener_encoder="bert") == {"bert"}
+def test_on_parts_best_compares_no_means_and_echoes_nothing():
+    listeners = configure("best", suited_to=profile(parts=9)).listeners
+    assert {(each.head, each.comparison, each.echoes) for each in listeners} == {("auto", False, 0)}
+    assert configure("best", suited_to=profile(parts=1)).listeners[0].head == "relational"
 
 
 @pytest.mark.parametrize("head", ["mentions", "projection"])

@@ -1,6 +1,7 @@
-"""More rounds from people's rounds: the same again, and denials in their words."""
+"""More rounds from people's rounds of three colors: the same again, denials and lone targets."""
 
 import dataclasses
+import math
 from random import Random
 
 import numpy as np
@@ -9,19 +10,35 @@ import scipy.spatial
 from rsajax import colors
 from rsajax.data.everyday import palette
 from rsajax.data.everyday.grammar import Writer
-from rsajax.data.rounds import Rounds, labeled, with_target
+from rsajax.data.rounds import Rounds, joined, labeled, with_target
 from rsajax.data.tokens import UNKNOWN, Vocabulary, tokenize
-from rsajax.referents.colors import catalog
+from rsajax.referents.colors import Colors, catalog
 
 _SHIFT = 0.025  # the spread, in RGB, of the shift that a round's colors share
+_TWINS = 0.06  # the spread, in RGB, between a lone target's distractors
+_FAR = 40  # in CIELAB: colors this far apart need no careful words
 _NEIGHBORS = 10  # the rounds that a description is borrowed from
 _NOT_PLAIN = {"not", "no", "non", "but", "or", "isn't", "neither", "~", ",", ".", "!", "?", "is"}
 
 
+def extended(real: Rounds, share: float, vocabulary: Vocabulary) -> Rounds:
+    """The rounds, and about `share` times as many echoes of those that show three colors.
+
+    An echo keeps to the vocabulary, so a corpus in another language gets no English denials.
+    """
+    kind, random = real.catalog.kind, np.random.default_rng(0)
+    three = real[(real.present.sum(axis=1) == 3) & (real.choice <= 0)]
+    good = _known(dataclasses.replace(three, referents=three.referents[:, :3]), vocabulary)
+    if not isinstance(kind, Colors) or len(good) < 2 * _NEIGHBORS:
+        return real
+    shares = {repeated: 0.52, denied: 0.36, lone: 0.12}
+    made = [echo(good, math.ceil(share * len(three) * shares[echo]), random) for echo in shares]
+    return joined([real, *(_known(each, vocabulary) for each in made)], kind)
+
+
 def successes(real: Rounds) -> Rounds:
     """The rounds worth echoing. A word that was used once must stay out of the vocabulary."""
-    vocabulary, real = Vocabulary.build(real.utterances), labeled(real, "agreed")
-    return real[np.array([UNKNOWN not in vocabulary.encode(text) for text in real.utterances])]
+    return _known(labeled(real, "agreed"), Vocabulary.build(real.utterances))
 
 
 def repeated(real: Rounds, count: int, random: np.random.Generator) -> Rounds:
@@ -32,6 +49,22 @@ def repeated(real: Rounds, count: int, random: np.random.Generator) -> Rounds:
     return dataclasses.replace(real, referents=referents, catalog=distinct)
 
 
+def lone(real: Rounds, count: int, random: np.random.Generator) -> Rounds:
+    """Rounds whose target is far from both distractors, with one made much like the other.
+
+    A corpus that has none teaches a listener who compares colors that the odd one is never meant.
+    """
+    lab = colors.rgb_to_lab(real.colors)
+    real = real[np.linalg.norm(lab[:, 1:] - lab[:, :1], axis=-1).min(axis=1) > _FAR]
+    if not len(real):
+        return real
+    real = real[np.resize(random.permutation(len(real)), count)]
+    rgb, row, kept = real.colors.copy(), np.arange(count), random.integers(1, 3, count)
+    rgb[row, 3 - kept] = np.clip(rgb[row, kept] + random.normal(0, _TWINS, (count, 3)), 0, 1)
+    distinct, referents = catalog(rgb)
+    return dataclasses.replace(real, referents=referents, catalog=distinct)
+
+
 def denied(real: Rounds, count: int, random: np.random.Generator) -> Rounds:
     """People's contexts, with the distractors denied in the words that like targets were given.
 
@@ -39,6 +72,8 @@ def denied(real: Rounds, count: int, random: np.random.Generator) -> Rounds:
     """
     tokens = map(tokenize, real.utterances)
     plain = real[np.array([len(each) <= 5 and _NOT_PLAIN.isdisjoint(each) for each in tokens])]
+    if len(plain) < 2:
+        return real[:0]
     phrases = np.array([text.lower() for text in plain.utterances], object)
     tree = scipy.spatial.KDTree(_situations(plain.colors)[0][:, 0])
 
@@ -51,6 +86,11 @@ def denied(real: Rounds, count: int, random: np.random.Generator) -> Rounds:
     write = Writer(Random(int(random.integers(2**32))))
     said = np.array([*map(_denial, count * [write], borrowed, nearest, rounds.condition)], object)
     return dataclasses.replace(rounds, utterances=said)[said != ""]
+
+
+def _known(rounds: Rounds, vocabulary: Vocabulary) -> Rounds:
+    known = [UNKNOWN not in vocabulary.encode(text) for text in rounds.utterances]
+    return rounds[np.array(known, bool)]
 
 
 def _denial(write: Writer, borrowed: np.ndarray, nearest: int, condition: str) -> str:
