@@ -4,7 +4,8 @@
   rsajax play --workdir=runs/base_clamped
   rsajax play --workdir=runs/base_clamped --role=speaker --rounds=5 --seed=7
 
-You score together when the listener picks the referent that the speaker meant.
+You score together when the listener picks the referent that the speaker meant. The model remembers
+what each was called; with a run that has --memory=game, a few come again, so that names can settle.
 """
 
 import contextlib
@@ -13,7 +14,7 @@ import importlib
 import itertools
 import secrets
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -30,10 +31,13 @@ from rsajax.referents.kind import Parsed, resampled
 
 if TYPE_CHECKING:
     from rsajax.data.rounds import Rounds
+    from rsajax.runs.conversation import Conversation
     from rsajax.runs.run import Run
 
 T = TypeVar("T")
 _SWATCH_WIDTH, _SWATCH_HEIGHT, _PICTURE_SIDE = 14, 4, 24
+_TIMES, _MOST_TARGETS = 4, 12  # where targets come again: about how often, and how many
+_MOST_SHARES = 5
 ROLES = ("listener", "speaker")
 FLAGS = options.FINISHED_RUN | {
     "role": Setting(str, "Your part; by default both, in turn.", (*ROLES, "both")),
@@ -54,7 +58,7 @@ def main(arguments: Sequence[str]) -> None:
 
     run = load(given.get("workdir"), model=given.get("model"))
     role = given.get("role", "both")
-    Game(run, literal=given.get("literal", False)).play(
+    Game(run, literal=given.get("literal", False), pictures=_pictures(run)).play(
         _deck(run, given),
         roles=ROLES if role == "both" else (role,),
         count=given.get("rounds", 10),
@@ -86,6 +90,14 @@ def _deck(run: "Run", given: options.Given) -> "Rounds":
     return rounds[~strange]
 
 
+def _pictures(run: "Run") -> Mapping[Any, np.ndarray]:
+    """The model knows the tangrams by their letters alone, but a person must see them."""
+    from rsajax.data import tangrams
+
+    is_tangrams = (run.workdir.manifest["data"]["origin"] or {}).get("source") == "tangrams"
+    return tangrams.pictures() if is_tangrams else {}
+
+
 class Deal(NamedTuple):
     context: list[Any]
     target: int
@@ -95,10 +107,19 @@ class Deal(NamedTuple):
         return [Parsed(referent) for referent in self.context]
 
 
-def deal(deck: "Rounds", seed: int) -> Iterator[Deal]:
-    """The deck's rounds without end, in a random order and with their referents shuffled."""
+def deal(deck: "Rounds", seed: int, *, targets: int | None = None) -> Iterator[Deal]:
+    """The deck's rounds without end, in a random order and with their referents shuffled.
+
+    Given a number of `targets`, it deals a round of each over and over.
+    """
     random = np.random.default_rng(seed)
-    for index in itertools.cycle(random.permutation(len(deck))):
+    rows = random.permutation(len(deck))
+    indices: Iterator[int] = itertools.cycle(rows)
+    if targets:
+        _, first = np.unique(deck.referents[rows, 0], return_index=True)
+        few = rows[np.sort(first)[:targets]]
+        indices = itertools.chain.from_iterable(map(random.permutation, itertools.repeat(few)))
+    for index in indices:
         (context,) = deck[index : index + 1].contexts
         order = random.permutation(len(context))
         yield Deal([context[place] for place in order], int(order.argmin()))
@@ -118,7 +139,12 @@ class Game:
     run: "Run"
     _: dataclasses.KW_ONLY
     literal: bool = False
+    pictures: Mapping[Any, np.ndarray] = dataclasses.field(default_factory=dict)  # not its kind's
     out: Console = dataclasses.field(default_factory=_console)
+
+    @property
+    def _noun(self) -> str:
+        return "shape" if self.pictures else self.run.kind.noun
 
     def play(self, deck: "Rounds", *, roles: Sequence[str], count: int, seed: int) -> None:
         """Plays `count` rounds, or until the person leaves. They take the roles in turn."""
@@ -126,12 +152,19 @@ class Game:
             importlib.import_module("readline")  # gives `input` its editing keys
         self.out.print(f"Playing with {self.run.config.model}. Type q to quit.")
         turns = {"listener": self._listen, "speaker": self._speak}
-        schedule = zip(range(1, count + 1), itertools.cycle(roles), deal(deck, seed), strict=False)
+        targets = (
+            min(count // _TIMES + 1, _MOST_TARGETS) if self.run.config.remembers_games else None
+        )
+        deals, game = (
+            deal(deck, seed, targets=targets),
+            self.run.game(seed=seed, literal=self.literal),
+        )
+        schedule = zip(range(1, count + 1), itertools.cycle(roles), deals, strict=False)
         wins: list[bool] = []
         try:
             for number, role, dealt in schedule:
                 self.out.print(f"\nRound {number} of {count}: you are the {role}", style="bold")
-                won, outcome = turns[role](dealt)
+                won, outcome = turns[role](game, dealt)
                 wins.append(won)
                 verdict = ("Right!", "bold green") if won else ("Missed.", "bold red")
                 self.out.print(Text.assemble(verdict, f" {outcome} Score: {sum(wins)}/{number}."))
@@ -141,7 +174,7 @@ class Game:
             self.out.print(f"\nFinal score: {sum(wins)} of {len(wins)}.", style="bold")
             self.out.print(f"--seed={seed} deals these rounds again.")
 
-    def _listen(self, dealt: Deal) -> tuple[bool, str]:
+    def _listen(self, game: "Conversation", dealt: Deal) -> tuple[bool, str]:
         numbers = [str(place + 1) for place in range(len(dealt.context))]
 
         def place_of(answer: str) -> int:
@@ -149,27 +182,32 @@ class Game:
                 raise UserError(f"Type a number from 1 to {len(numbers)}, or q to quit.")
             return numbers.index(answer)
 
-        said = self.run.speak(dealt.cells, dealt.target, agent="s0" if self.literal else "s1")
+        said = game.speak(dealt.cells, dealt.target)
         self._draw(dealt.context)
         self.out.print(Text.assemble("The model says: ", (printable(said), "bold")))
-        pick = self._ask(f"Which {self.run.kind.noun}? ", place_of)
-        return pick == dealt.target, f"It meant {self.run.kind.noun} {dealt.target + 1}."
+        pick = self._ask(f"Which {self._noun}? ", place_of)
+        game.tell(choice=pick)
+        return pick == dealt.target, f"It meant {self._noun} {dealt.target + 1}."
 
-    def _speak(self, dealt: Deal) -> tuple[bool, str]:
+    def _speak(self, game: "Conversation", dealt: Deal) -> tuple[bool, str]:
         def hear(answer: str) -> np.ndarray:
             if not tokenize(answer):
                 raise UserError("Type a few words, or q to quit.")
-            return self.run.listen(answer, dealt.cells, agent="l0" if self.literal else None)
+            return game.listen(answer, dealt.cells)
 
         self._draw(dealt.context, target=dealt.target)
-        beliefs = self._ask(f"Describe {self.run.kind.noun} {dealt.target + 1}: ", hear)
+        beliefs = self._ask(f"Describe {self._noun} {dealt.target + 1}: ", hear)
         pick = int(beliefs.argmax())
+        game.tell(target=dealt.target)
         shares = ", ".join(f"{belief:.0%}" for belief in beliefs)
-        return pick == dealt.target, f"The model picks {self.run.kind.noun} {pick + 1} ({shares})."
+        shares = shares if len(beliefs) <= _MOST_SHARES else f"{beliefs[pick]:.0%} sure"
+        return pick == dealt.target, f"The model picks {self._noun} {pick + 1} ({shares})."
 
     def _draw(self, context: Sequence[Any], *, target: int | None = None) -> None:
         def card(place: int, referent: Any) -> Text:
             picture, caption = self.run.kind.picture(referent), self.run.kind.caption(referent)
+            if referent in self.pictures:
+                picture, caption = self.pictures[referent], ""
             lines = [] if picture is None else _painted(picture)
             width = len(lines[0]) if lines else _PICTURE_SIDE
             lines += map(Text, textwrap.wrap(printable(caption), width))

@@ -15,6 +15,7 @@ from rsajax.config import Config, strategy
 from rsajax.errors import printable
 from rsajax.papers import published
 from rsajax.runs.run import Run
+from rsajax.storage import files
 
 _NAMES = {"l0": "L0", "l1": "L1", "l2": "L2", "blend": "Blend", "game": "Game", "joint": "Joint"}
 _SPEAKERS = {
@@ -51,6 +52,8 @@ def show_run(run: Run) -> None:
         print(f"Dev does not show {_NAMES[final]} to be as accurate as L0, so `listen` uses L0.")
     if "speakers" in results:
         _show_speakers(results["speakers"][split], is_simulated=results["simulated"])
+    if files.is_file(figure := run.folder / "repetitions.png"):
+        print(f"Listening and speaking by repetition, beside people's: {figure}")
 
 
 def show(title: str, agents: Mapping[str, Any], others: Mapping[str, Mapping[str, str]]) -> None:

@@ -62,6 +62,7 @@ register("corpus", "kilogram", **_vision("google/siglip-base-patch16-224", 160))
     "rsajax.data.kilogram:load"
 )
 register("corpus", "tangrams")("rsajax.data.tangrams:load")
+register("corpus", "nicknames")("rsajax.data.nicknames:simulate")
 register("corpus", "objects")("rsajax.data.objects:simulate")
 register(
     "corpus",

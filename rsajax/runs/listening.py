@@ -11,14 +11,14 @@ from rsajax import rsa
 from rsajax.agents import alternatives as sources
 from rsajax.agents import listeners
 from rsajax.agents.neural.listener import NeuralListener
-from rsajax.agents.neural.partner import Partner
+from rsajax.agents.remembering.partner import Partner
 from rsajax.agents.utterances import Utterances
 from rsajax.analysis import summary
 from rsajax.compiling import in_float32
 from rsajax.data.rounds import Rounds, from_lists
 from rsajax.errors import UserError
-from rsajax.runs import arguments, loading, predictions
-from rsajax.runs.arguments import Contexts, Costs, Options, Prior, Targets, Texts
+from rsajax.runs import arguments, game_memories, predictions
+from rsajax.runs.arguments import Contexts, Costs, Options, Prior, Texts
 from rsajax.runs.opened import Opened
 
 if TYPE_CHECKING:
@@ -132,37 +132,20 @@ class Listening(Opened):
         )
         return Explanation(l0, s1, l2, self.unknown_words(utterance))
 
-    def listen_to_game(
-        self, utterances: Texts, contexts: Contexts, targets: Targets, *, extrapolate: bool = False
-    ) -> np.ndarray:
-        """Probabilities [N, S] for the rounds of one game, from a run with a memory of games.
-
-        A round's target is revealed after it, so it bears on later rounds alone.
-        """
-        if self._partner is None:
-            raise UserError("This run has no memory of games; train with --memory=game.")
-        rounds, single = arguments.aimed_rounds(self.kind, utterances, contexts, targets)
-        self._admit(rounds, extrapolate)
-        rounds = dataclasses.replace(rounds, game=np.full(len(rounds), "", object))
-        literal = listeners.ensemble(self.dyad.listeners)(Utterances.of(rounds.utterances), rounds)
-        remembering = self._partner.hear(rounds, literal)
-        heard = np.exp(listeners.consensus([remembering], self.dyad.sharpness))
-        row, target = np.arange(len(rounds)), np.broadcast_to(targets, len(rounds))
-        heard[row, 0], heard[row, target] = heard[row, target], heard[row, 0]
-        return heard[0] if single else heard
-
     def predict(self, rounds: Rounds, *, extrapolate: bool = False) -> dict[str, np.ndarray]:
         """Log-probabilities [N, S] from each of the agents in `results`."""
         rounds = rounds.seen_by(self.kind)
         if not extrapolate:
             self.experience.require_familiar(rounds)
         said, blend = sources.greedy(self.dyad.speaker, rounds), self.config.blend
-        found = predictions.predict(self.dyad, rounds, said, blend=blend, partner=self._partner)
+        partner = self.partner if self.config.remembers_games else None
+        found = predictions.predict(self.dyad, rounds, said, blend=blend, partner=partner)
         return {agent: found[agent] for agent in summary.AGENTS if agent in found}
 
     @functools.cached_property
-    def _partner(self) -> Partner | None:
-        return loading.partner(self.workdir, self.seed) if self.config.remembers_games else None
+    def partner(self) -> Partner:
+        """The listener with a memory of games, which hears many at once."""
+        return game_memories.load(self.workdir, self.config, self.seed)
 
 
 def _refuse(options: set[str], reason: str) -> None:

@@ -1,5 +1,6 @@
 """Agents from what a workdir holds."""
 
+import dataclasses
 import json
 from collections.abc import Iterable
 from typing import Any
@@ -11,7 +12,6 @@ from etils import epath
 from rsajax.agents import alternatives
 from rsajax.agents.dyad import Dyad
 from rsajax.agents.neural.listener import NeuralListener
-from rsajax.agents.neural.partner import Partner
 from rsajax.agents.neural.perception import Perception, Recollection
 from rsajax.agents.neural.speaker import NeuralSpeaker
 from rsajax.config import Config, ListenerConfig, NetworkConfig, SpeakerConfig
@@ -25,7 +25,7 @@ from rsajax.runs.workdir import Workdir
 from rsajax.training import checkpoints, loop
 from rsajax.training.steps import Params
 
-GAME_MEMORIES = "game_memories"
+JOINT = "joint"
 
 
 def dyad(workdir: Workdir, config: Config, seed: int) -> Dyad:
@@ -33,13 +33,20 @@ def dyad(workdir: Workdir, config: Config, seed: int) -> Dyad:
     seeds = config.network_seeds(seed)
     listeners = tuple(listener(workdir, each, seeds) for each in config.listeners)
     own = speaker(workdir, config.speaker, seeds)
+    if config.joint:
+        pairs = [jax.device_put(loop.load(workdir.stage_folder(JOINT, n)).params) for n in seeds]
+        first = tuple(format_1.listener_weights(pair["listener"]) for pair in pairs)
+        listeners = dataclasses.replace(listeners[0], copies=first), *listeners[1:]
+        own = dataclasses.replace(own, copies=tuple(pair["speaker"] for pair in pairs))
     return Dyad(listeners, own, alternatives.beams(own, config.beam_size), config.alpha)
 
 
 def weights_of(workdir: Workdir, config: Config, seed: int) -> list[epath.Path]:
     """The checkpoints of a dyad's listeners and speakers."""
     seeds = config.network_seeds(seed)
-    return [workdir.network_folder(each, n) / "weights" for each in config.networks for n in seeds]
+    folders = [workdir.network_folder(each, n) for each in config.networks for n in seeds]
+    folders += [workdir.stage_folder(JOINT, n) for n in seeds if config.joint]
+    return [folder / "weights" for folder in folders]
 
 
 def listener(workdir: Workdir, config: ListenerConfig, seeds: Iterable[int]) -> NeuralListener:
@@ -58,10 +65,6 @@ def listener(workdir: Workdir, config: ListenerConfig, seeds: Iterable[int]) -> 
 def speaker(workdir: Workdir, config: SpeakerConfig, seeds: Iterable[int]) -> NeuralSpeaker:
     network, copies = Speaker(config, len(workdir.vocabulary)), _weights(workdir, config, seeds)
     return NeuralSpeaker(network, workdir.vocabulary, perception(workdir, config), copies)
-
-
-def partner(workdir: Workdir, seed: int) -> Partner:
-    return Partner(workdir.vocabulary, loop.load(workdir.stage_folder(GAME_MEMORIES, seed)).params)
 
 
 def perception(workdir: Workdir, config: NetworkConfig) -> Perception:

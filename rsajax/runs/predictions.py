@@ -9,7 +9,7 @@ import numpy as np
 from rsajax.agents import blends, calibration, listeners
 from rsajax.agents.dyad import Dyad
 from rsajax.agents.neural.listener import NeuralListener
-from rsajax.agents.neural.partner import Partner
+from rsajax.agents.remembering.partner import Partner
 from rsajax.agents.utterances import Utterances
 from rsajax.data.rounds import NO_CHOICE, Rounds
 from rsajax.training import progress
@@ -46,8 +46,7 @@ def predict(
         found["l2"] = dyad.pragmatic()(heard, rounds)
     found["joint"] = listeners.consensus(joint, dyad.sharpness)
     if partner:
-        remembering = partner.hear(rounds, listeners.consensus(members))
-        found["game"] = listeners.consensus([remembering], dyad.sharpness)
+        found["game"] = partner.hear(rounds, found["l0"])
     if blend:
         found["l1"] = listeners.inverted(dyad.speaker)(heard, rounds)
         ingredients = np.stack([*members, found["l1"], found["l2"]])

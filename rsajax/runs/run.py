@@ -2,14 +2,13 @@
 
 from rsajax.errors import UserError
 from rsajax.runs import shipped
-from rsajax.runs.listening import Listening
-from rsajax.runs.speaking import Speaking
+from rsajax.runs.playing import Playing
 from rsajax.runs.workdir import Workdir
 from rsajax.storage import files
 from rsajax.storage.files import PathLike
 
 
-class Run(Listening, Speaking):
+class Run(Playing):
     """One dyad of a finished run.
 
     Its methods take one round or a list of them. `colors` is a context, whose referents are written

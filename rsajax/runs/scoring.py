@@ -14,7 +14,7 @@ from rsajax.analysis import summary
 from rsajax.compiling import in_float32
 from rsajax.config import Config, NetworkConfig
 from rsajax.data.rounds import NO_CHOICE
-from rsajax.runs import hearing, loading, predictions, provenance, stages
+from rsajax.runs import game_memories, hearing, joint, loading, predictions, provenance, stages
 from rsajax.runs.job import Job
 from rsajax.runs.predictions import Predictions
 from rsajax.runs.transcripts import Transcripts
@@ -36,8 +36,10 @@ def run(job: Job, config: Config, *, model: str | None = None) -> None:
             logging.getLogger("rsajax").info("The run in %s is already finished.", folder)
     for network in config.networks:
         stages.train(job, [network], seeds)
+    if config.joint:
+        joint.train(job, config)
     if config.remembers_games:
-        stages.train_game_memories(job, config)
+        game_memories.train(job, config)
     _predict(job, config, folder)
     checkpoints.await_other_processes()
     if devices.is_leader():
@@ -80,7 +82,7 @@ def _weights(job: Job, config: Config, seed: int) -> list[epath.Path]:
         job.workdir.memory_folder(x) / "filled" for x in config.networks if x.memory == "survey"
     }
     if config.remembers_games:
-        paths.append(job.workdir.stage_folder(loading.GAME_MEMORIES, seed) / "weights")
+        paths.append(job.workdir.stage_folder(game_memories.STAGE, seed) / "weights")
     return paths
 
 
@@ -92,8 +94,9 @@ def _predict(job: Job, config: Config, folder: epath.Path) -> None:
 
     def predict(seed: int) -> None:
         dyad = loading.dyad(job.workdir, config, seed)
-        partner = loading.partner(job.workdir, seed) if config.remembers_games else None
-        transcripts = Transcripts(job, config.speaker, config.network_seeds(seed)[0], dyad.speaker)
+        partner = game_memories.load(job.workdir, config, seed) if config.remembers_games else None
+        first, stage = config.network_seeds(seed)[0], loading.JOINT if config.joint else None
+        transcripts = Transcripts(job, config.speaker, first, dyad.speaker, stage)
         for split in splits[seed]:
             rounds, beams = getattr(job.corpus, split), transcripts.beams(split, config.beam_size)
             answers = summary.answers(rounds, config.answer) if split == "dev" else None

@@ -9,15 +9,13 @@ import jax
 import numpy as np
 from etils import epath
 
-from rsajax.agents.neural.partner import Partner
-from rsajax.agents.utterances import Utterances
 from rsajax.compiling import in_float32
 from rsajax.config import Config, ListenerConfig, NetworkConfig, SpeakerConfig
 from rsajax.data import survey
 from rsajax.data.rounds import Rounds, labeled
 from rsajax.runs import loading, provenance
 from rsajax.runs.job import Epoch, Job
-from rsajax.training import checkpoints, devices, game_task, loop, memory_task
+from rsajax.training import checkpoints, devices, loop, memory_task
 from rsajax.training.listener_task import ListenerTask
 from rsajax.training.speaker_task import SpeakerTask
 from rsajax.training.steps import Curves, Task
@@ -78,23 +76,9 @@ def fill_memory(job: Job, config: NetworkConfig) -> None:
     checkpoints.save(folder / "filled", stored)
 
 
-def train_game_memories(job: Job, config: Config) -> None:
-    """Each seed has data of its own, so they train in turn, not side by side."""
-    partner = Partner(job.workdir.vocabulary)
-    for seed, folder in untrained_stage(job, loading.GAME_MEMORIES, config).items():
-        listen = loading.dyad(job.workdir, config, seed).literal
-        train, dev = (
-            partner.seated(rounds, listen(Utterances.of(rounds.utterances), rounds))[0]
-            for rounds in (job.corpus.train, job.corpus.dev)
-        )
-        members = {folder: (game_task.TRAINING, seed)}
-        loop.fit(game_task.GameTask(train, dev), members, title="Game memory")
-    checkpoints.await_other_processes()
-
-
 def _task(job: Job, config: NetworkConfig) -> Task:
-    train = _portion(job.corpus.train, config.share)
-    dev = _portion(job.corpus.dev, config.share, least=_FEWEST_DEV_ROUNDS)
+    train = portion(job.corpus.train, config.share)
+    dev = portion(job.corpus.dev, config.share, least=_FEWEST_DEV_ROUNDS)
     if isinstance(config, SpeakerConfig):
         speaker = loading.speaker(job.workdir, config, seeds=())
         return SpeakerTask.of(speaker, train, dev, _embeddings(job, config))
@@ -109,7 +93,7 @@ def _task(job: Job, config: NetworkConfig) -> Task:
     return ListenerTask.of(listener, config, train, dev, _embeddings(job, config))
 
 
-def _portion(rounds: Rounds, share: float, *, least: int = 1) -> Rounds:
+def portion(rounds: Rounds, share: float, *, least: int = 1) -> Rounds:
     """Random rounds, the same every time. A larger share includes every smaller one."""
     order = np.random.default_rng(0).permutation(len(rounds))
     return rounds[np.sort(order[: max(least, round(share * len(rounds)))])]

@@ -7,10 +7,11 @@ from rsajax import config as configs
 from rsajax.analysis import summary
 from rsajax.config import Config, registry
 from rsajax.data import corpora
-from rsajax.runs import job, scoring, suitability
+from rsajax.runs import job, joint, scoring, suitability
 from rsajax.runs.job import Epoch
 from rsajax.runs.run import Run, load
 from rsajax.storage.files import PathLike
+from rsajax.training import devices
 
 
 def train(
@@ -48,11 +49,16 @@ def train(
     path = workdir or job.default_workdir(config.model, corpus, changes, config.networks)
     for split in config.splits:
         summary.answers(getattr(corpus, split), config.answer)  # refuses a split that has none
+    joint.check(config)
     for network in config.networks:
         suitability.check(network, corpus)
     experiment = {"command": "train", "config": config.to_json()}
     with job.start(path, corpus, experiment, config.networks, on_epoch) as started:
         scoring.run(started, config)
+        if config.remembers_games and devices.is_leader():
+            from rsajax.runs import repetitions  # with matplotlib, which other runs do without
+
+            repetitions.record(load(path), getattr(corpus, config.splits[-1]))
     return load(path)
 
 

@@ -22,6 +22,7 @@ class Transcripts:
     config: SpeakerConfig
     seed: int
     speaker: Speaker
+    stage: str | None = None  # that trained it further
 
     def beams(self, split: str, size: int) -> Alternatives:
         """`alternatives.beams`, for that split's rounds alone."""
@@ -42,6 +43,7 @@ class Transcripts:
 
     def _kept(self, name: str, title: str, speak: Callable[[], Utterances]) -> Utterances:
         folder = self.job.workdir.network_folder(self.config, self.seed)
+        folder = self.job.workdir.stage_folder(self.stage, self.seed) if self.stage else folder
         path = folder / f"{name}.npz"
         if not provenance.renew(self.job.workdir, path, [folder / "weights"]):
             stored = files.read_arrays(path)

@@ -138,3 +138,14 @@ def test_the_demo_stands_in_for_data_that_is_gone(call, demo_run):
 def test_a_wrong_flag_is_named(game, flag, message):
     with pytest.raises(UserError, match=message):
         game("", flag)
+
+
+def test_the_model_learns_a_name_from_the_rounds_played(game):
+    screen = game("red\n" * 4, "--role=speaker", "--rounds=4")
+    assert re.findall(r"Right!|Missed\.", screen)[::3] == ["Missed.", "Right!"]
+
+
+def test_a_few_targets_can_be_dealt_over_and_over(demo):
+    deals = itertools.islice(play.deal(demo.dev, seed=0, targets=3), 12)
+    shown = [dealt.context[dealt.target] for dealt in deals]
+    assert [shown.count(each) for each in set(shown)] == [4, 4, 4]

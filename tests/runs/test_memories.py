@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pytest
 
@@ -7,22 +5,6 @@ import rsajax
 from rsajax.errors import UserError
 
 BRIEF = {"seeds": 1, "listener_epochs": 4, "speaker_epochs": 1, "beam_size": 2, "test": False}
-
-
-@pytest.mark.slow
-def test_a_memory_of_games_is_trained_scored_and_loaded(tmp_path, demo, call):
-    run = rsajax.train(
-        "base_clamped", data="demo", workdir=tmp_path / "run", memory="game", **BRIEF
-    )
-    shown = call("evaluate", "--workdir=run", "--split=dev", "--output=again.json")
-    assert "Game is L0 with" in shown
-    stored, again = run.results["dev"], json.loads((tmp_path / "again.json").read_text())
-    assert again["game"]["perplexity"] == pytest.approx(stored["game"]["perplexity"])
-    assert stored["game"]["perplexity"] != pytest.approx(stored["l0"]["perplexity"])
-
-    game = demo.dev[:50]
-    heard = run.listen_to_game(game.utterances, game.colors[:, ::-1], targets=2)
-    np.testing.assert_allclose(heard[:, ::-1], np.exp(run.predict(game)["game"]), atol=1e-5)
 
 
 @pytest.mark.slow

@@ -5,8 +5,8 @@ from typing import Any
 
 from rsajax.analysis.report import Block, Number, Prose, Report, Round, Section, Swatches
 from rsajax.papers import record
-from rsajax.papers.newman_gong import picture, plan
-from rsajax.papers.newman_gong.tables import LABELS, Tables, interval
+from rsajax.papers.newman_gong import conventions, picture, plan
+from rsajax.papers.newman_gong.tables import LABELS, Tables, interval, verdict
 from rsajax.papers.newman_gong.work import SHUFFLES
 
 _SPEAKERS_SHOWN = ("speaker_listener", "dnc_fourier", "joint")
@@ -14,6 +14,7 @@ _SPEAKERS_SHOWN = ("speaker_listener", "dnc_fourier", "joint")
 
 def describe(findings: Mapping[str, Any]) -> Report:
     tables = Tables(findings)
+    repeated = [conventions.section(findings)] if "conventions" in findings else []
     return Report(
         "Common ground in color reference games, after Newman and Gong",
         preface=record.preface(findings),
@@ -22,6 +23,7 @@ def describe(findings: Mapping[str, Any]) -> Report:
             Section("The memory does the work", _memory(findings, tables)),
             Section("With little game data", _little_data(findings, tables)),
             Section("Remembering the game", _game(findings, tables)),
+            *(Section("Conventions in repeated games", blocks) for blocks in repeated),
             Section("Training jointly", _joint(findings, tables)),
             Section("How much speakers say", _verbosity(tables)),
             Section("Training", [tables.training()]),
@@ -69,7 +71,7 @@ def _memory(findings: Mapping[str, Any], tables: Tables) -> list[Block]:
 
 
 def _little_data(findings: Mapping[str, Any], tables: Tables) -> list[Block]:
-    verdicts = (f"with {each['share']:.0%}, {_verdict(each)}" for each in findings["shares"])
+    verdicts = (f"with {each['share']:.0%}, {verdict(each)}" for each in findings["shares"])
     return [
         Prose(
             "Prior knowledge should count most where there are few games to learn from. The same "
@@ -87,7 +89,7 @@ def _game(findings: Mapping[str, Any], tables: Tables) -> list[Block]:
             "starts each game empty. A later round reads it with its own words, and the read moves "
             "the scores of Base's frozen listener. As a control, the same listener remembers as "
             "many rounds, but drawn from random games. Remembering its own game brings "
-            f"{_verdict(findings['game']['own'])} in accuracy."
+            f"{verdict(findings['game']['own'])} in accuracy."
         ),
         tables.game(),
     ]
@@ -100,7 +102,7 @@ def _joint(findings: Mapping[str, Any], tables: Tables) -> list[Block]:
             "Base's speaker and listener learn on together, to raise their expected success, while "
             "both keep fitting the corpus's utterances. A private code would serve the partner "
             "alone, so the speaker also talks to a stranger: another seed's listener, which it "
-            f"never trained with. There it shows {_verdict(gain)}: "
+            f"never trained with. There it shows {verdict(gain)}: "
             f"{Number.percent(gain['gain'])} points (95% interval: {interval(gain)})."
         ),
         tables.joint(),
@@ -117,9 +119,3 @@ def _verbosity(tables: Tables) -> list[Block]:
         ),
         tables.verbosity(),
     ]
-
-
-def _verdict(gain: Mapping[str, Any]) -> str:
-    """A change counts if every seed shows it and its interval by games leaves out zero."""
-    evidence = [*(gain["interval"] or [0]), *gain["gain"]]
-    return "a gain" if min(evidence) > 0 else "a loss" if max(evidence) < 0 else "no clear change"

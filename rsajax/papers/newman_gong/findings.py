@@ -9,11 +9,11 @@ from etils import epath
 from rsajax import colors, metrics
 from rsajax.agents.neural.perception import Perception
 from rsajax.agents.utterances import Utterances
-from rsajax.analysis import bootstrap, summary
+from rsajax.analysis import summary
 from rsajax.config import Config
 from rsajax.data.rounds import Rounds
 from rsajax.papers import record
-from rsajax.papers.newman_gong import plan
+from rsajax.papers.newman_gong import conventions, plan, tables
 from rsajax.papers.newman_gong.work import Measures, Work, token_counts
 from rsajax.referents import css
 from rsajax.referents.colors import Colors
@@ -29,13 +29,15 @@ _LENGTHS = ("greedy_tokens", "sampled_tokens")
 def measure(job: Job, models: dict[str, Config], *, quick: bool) -> dict[str, Any]:
     work = Work(job, models)
     work.finish()
+    repeated = conventions.measure(job, models["base"], quick=quick)
     with progress.timed("Findings"):
-        return _collect(work)
+        return _collect(work) | {"conventions": repeated}
 
 
 def basis(job: Job, models: dict[str, Config]) -> list[epath.Path]:
     work = Work(job, models)
-    return [x for name in (*models, "joint") for seed in work.seeds for x in work.basis(name, seed)]
+    weights = (x for name in (*models, "joint") for n in work.seeds for x in work.basis(name, n))
+    return [*weights, conventions.folder(job) / "results.json"]
 
 
 def _collect(work: Work) -> dict[str, Any]:
@@ -48,7 +50,7 @@ def _collect(work: Work) -> dict[str, Any]:
     human = token_counts(Utterances.of(rounds.utterances))
 
     def gain(better: str, worse: str, key: str) -> dict[str, Any]:
-        return _gain(measures[better][key] - measures[worse][key], rounds)
+        return tables.gain(measures[better][key] - measures[worse][key], rounds.game)
 
     shares = [s for s in plan.SHARES if plan.name("base", s) in measures]
     without, with_memory = plan.WITH_SHARES
@@ -90,21 +92,13 @@ def _means(measures: Measures, groups: Mapping[str, np.ndarray]) -> dict[str, An
     }
 
 
-def _gain(differences: np.ndarray, rounds: Rounds) -> dict[str, Any]:
-    """Of paired differences [seeds, N]: each seed's mean, and an interval by resampling games."""
-    return {
-        "gain": differences.mean(axis=1, dtype=float).tolist(),
-        "interval": bootstrap.interval(differences.mean(axis=0, dtype=float), rounds.game),
-    }
-
-
 def _game(log_probs: Measures, rounds: Rounds) -> dict[str, Any]:
     credit = {name: np.asarray(metrics.credit(each)) for name, each in log_probs.items()}
     return {
         name: {
             "accuracy": credit[name].mean(axis=1, dtype=float).tolist(),
             "perplexity": [float(metrics.perplexity(seed)) for seed in each],
-            **_gain(credit[name] - credit["none"], rounds),
+            **tables.gain(credit[name] - credit["none"], rounds.game),
         }
         for name, each in log_probs.items()
     }

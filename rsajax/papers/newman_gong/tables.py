@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rsajax.analysis import summary
+from rsajax.analysis import bootstrap, summary
 from rsajax.analysis.report import Cell, Number, Table
 from rsajax.papers import record
 from rsajax.papers.newman_gong import plan
@@ -27,6 +27,20 @@ _PUBLISHED = {
 _PUBLISHED_PEOPLE = 90
 _GAME_ROWS = {"none": "Nothing (L0)", "own": "This game", "mixed": "Random games"}
 _GAIN = ("Gain", "95% interval")
+
+
+def gain(differences: np.ndarray, games: np.ndarray) -> dict[str, Any]:
+    """Of paired differences [seeds, N]: each seed's mean, and an interval by resampling games."""
+    return {
+        "gain": differences.mean(axis=1, dtype=float).tolist(),
+        "interval": bootstrap.interval(differences.mean(axis=0, dtype=float), games),
+    }
+
+
+def verdict(gain: Mapping[str, Any]) -> str:
+    """A change counts if every seed shows it and its interval by games leaves out zero."""
+    evidence = [*(gain["interval"] or [0]), *gain["gain"]]
+    return "a gain" if min(evidence) > 0 else "a loss" if max(evidence) < 0 else "no clear change"
 
 
 def interval(gain: Mapping[str, Any]) -> str:
@@ -94,10 +108,10 @@ class Tables:
         for name, label in _GAME_ROWS.items():
             each = self.findings["game"][name]
             row: list[Cell] = [label, Number.mean(each["perplexity"], digits=4)]
-            gain = (
+            over = (
                 (None, None) if name == "none" else (Number.percent(each["gain"]), interval(each))
             )
-            rows.append([*row, Number.percent(each["accuracy"]), *gain])
+            rows.append([*row, Number.percent(each["accuracy"]), *over])
         columns = ["The listener remembers", "Perplexity", "Accuracy", *_GAIN]
         return Table("game", self._caption("Listener-only accuracy"), columns, rows)
 

@@ -6,7 +6,7 @@ The paper has no pragmatic listener, so nothing here searches for alternatives.
 import dataclasses
 import functools
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from etils import epath
@@ -20,9 +20,9 @@ from rsajax.config import Config
 from rsajax.data.rounds import Rounds
 from rsajax.data.tokens import tokenize
 from rsajax.papers import schedule
-from rsajax.papers.newman_gong import joint, plan
+from rsajax.papers.newman_gong import plan
 from rsajax.papers.schedule import Step
-from rsajax.runs import loading, provenance, stages
+from rsajax.runs import game_memories, joint, loading, provenance, stages
 from rsajax.runs.job import Job
 from rsajax.storage.files import read_arrays, write_arrays
 
@@ -80,7 +80,7 @@ class Work:
         train("speaker_listener")
         for name, stage, config in (
             ("joint", joint.train, self.models["base"]),
-            ("game", stages.train_game_memories, self.models["game"]),
+            ("game", game_memories.train, self.models["game"]),
         ):
             trained[name] = [add(f"{name} training", stage, config, after=trained["base"])]
         for name in self.models:
@@ -111,7 +111,7 @@ class Work:
             basis.append(workdir.network_folder(config.speaker, seed))
         if name in ("base", "joint"):
             basis.append(workdir.network_folder(config.listeners[0], self._stranger(seed)))
-        if stage := {"joint": joint.STAGE, "game": loading.GAME_MEMORIES}.get(name):
+        if stage := {"joint": loading.JOINT, "game": game_memories.STAGE}.get(name):
             basis.append(workdir.stage_folder(stage, seed))
         return [folder / "weights" for folder in basis]
 
@@ -133,7 +133,7 @@ class Work:
         return {"listener": self._credit(self._listener(name, seed))}
 
     def _pair(self, name: str, seed: int) -> Measures:
-        listener, speaker = joint.pair(self.job.workdir, self.models[name], seed)
+        listener, speaker = self._networks(self.models[name], seed)
         measures = self._together(listener, speaker, seed if name == "base" else None)
         if name != "speaker_listener":
             sampled = alternatives.drawn(speaker, self.rounds, 1, seed)
@@ -149,7 +149,11 @@ class Work:
         return self._credit(dataclasses.replace(listener, perceive=perceive))
 
     def _joint(self, name: str, seed: int) -> Measures:
-        return self._together(*joint.trained(self.job.workdir, self.models["base"], seed), seed)
+        return self._together(*self._networks(self.models["base"].replace(joint=True), seed), seed)
+
+    def _networks(self, config: Config, seed: int) -> tuple[NeuralListener, NeuralSpeaker]:
+        dyad = loading.dyad(self.job.workdir, config, seed)
+        return cast(NeuralListener, dyad.listeners[0]), cast(NeuralSpeaker, dyad.speaker)
 
     def _together(
         self, listener: NeuralListener, speaker: NeuralSpeaker, base_seed: int | None
@@ -177,7 +181,7 @@ class Work:
         """Log-probabilities. The control remembers as many rounds, but of random games."""
         rounds, listener = self.rounds, self._listener(name, seed)
         literal = listener(Utterances.of(rounds.utterances), rounds)
-        partner = loading.partner(self.job.workdir, seed)
+        partner = game_memories.load(self.job.workdir, self.models[name], seed)
         mixed = dataclasses.replace(
             rounds, game=np.random.default_rng(seed).permutation(rounds.game)
         )

@@ -5,7 +5,13 @@ import pandas as pd
 import pytest
 
 TABLES = ("table1", "figure4", "harms", "shares", "game", "joint", "verbosity", "training")
-FILES = ("report.html", "figures/memory.png", *(f"tables/{name}.csv" for name in TABLES))
+TABLES += ("conventions",)
+FILES = (
+    "report.html",
+    "figures/memory.png",
+    "figures/repetitions.png",
+    *(f"tables/{name}.csv" for name in TABLES),
+)
 
 
 @pytest.mark.slow
@@ -27,6 +33,10 @@ def test_a_quick_run_makes_the_whole_report(call, tmp_path):
     assert np.mean(models["joint"]["stranger"]) > np.mean(models["base"]["stranger"])
     assert np.mean(models["joint"]["perplexity"]) < 1.2 * np.mean(models["base"]["perplexity"])
     assert findings["game"]["none"]["accuracy"] == pytest.approx(models["base"]["listener"])
+    heard = {name: each for name, (each,) in findings["conventions"]["accuracy"]["test"].items()}
+    assert min(heard["own"], heard["nearest"], heard["dnc"]) > heard["none"] + 0.2
+    assert heard["other"] < heard["none"] + 0.05
+    assert "the hypothesis holds" in (folder / "report.md").read_text()
 
     # A run that was stopped does only what is missing, and finds the same.
     for name in ("findings.json", "measures/game/seed_1.npz"):

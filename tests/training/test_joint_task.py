@@ -4,7 +4,7 @@ import pytest
 
 import rsajax
 from rsajax.agents import Utterances, alternatives
-from rsajax.papers.newman_gong import joint_task
+from rsajax.training import joint_task
 
 
 def test_the_loss_is_the_agents_surprisal_at_people_less_their_success(demo_run, demo):
