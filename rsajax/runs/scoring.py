@@ -95,8 +95,7 @@ def _predict(job: Job, config: Config, folder: epath.Path) -> None:
     def predict(seed: int) -> None:
         dyad = loading.dyad(job.workdir, config, seed)
         partner = game_memories.load(job.workdir, config, seed) if config.remembers_games else None
-        first, stage = config.network_seeds(seed)[0], loading.JOINT if config.joint else None
-        transcripts = Transcripts(job, config.speaker, first, dyad.speaker, stage)
+        transcripts = _transcripts(job, config, seed, dyad)
         for split in splits[seed]:
             rounds, beams = getattr(job.corpus, split), transcripts.beams(split, config.beam_size)
             answers = summary.answers(rounds, config.answer) if split == "dev" else None
@@ -120,6 +119,11 @@ def _predict(job: Job, config: Config, folder: epath.Path) -> None:
         devices.map_over_devices(predict, [seed for seed in splits if splits[seed]])
 
 
+def _transcripts(job: Job, config: Config, seed: int, dyad: Dyad) -> Transcripts:
+    first, stage = config.network_seeds(seed)[0], loading.JOINT if config.joint else None
+    return Transcripts(job, config.speaker, first, dyad.speaker, stage)
+
+
 def _results(job: Job, config: Config, folder: epath.Path) -> dict[str, Any]:
     splits = {split: getattr(job.corpus, split) for split in config.splits}
     return {
@@ -139,7 +143,7 @@ def _speakers(job: Job, config: Config) -> dict[str, Any]:
 
     def dyad_of(seed: int) -> Dyad:
         dyad = fitted_dyad(job.workdir, config, None, seed)
-        said = Transcripts(job, config.speaker, config.network_seeds(seed)[0], dyad.speaker)
+        said = _transcripts(job, config, seed, dyad)
         return dataclasses.replace(
             dyad, alternatives=lambda x: said.beams(split, config.beam_size)(x)
         )
