@@ -110,19 +110,22 @@ class Deal(NamedTuple):
 def deal(deck: "Rounds", seed: int, *, targets: int | None = None) -> Iterator[Deal]:
     """The deck's rounds without end, in a random order and with their referents shuffled.
 
-    Given a number of `targets`, it deals a round of each over and over.
+    Given a number of `targets`, it deals that many referents of the first rounds over and over.
     """
     random = np.random.default_rng(seed)
-    rows = random.permutation(len(deck))
-    indices: Iterator[int] = itertools.cycle(rows)
+    rows = random.permutation(len(deck)).tolist()
+    aims: Iterator[Any] = itertools.cycle((row, 0) for row in rows)
     if targets:
-        _, first = np.unique(deck.referents[rows, 0], return_index=True)
-        few = rows[np.sort(first)[:targets]]
-        indices = itertools.chain.from_iterable(map(random.permutation, itertools.repeat(few)))
-    for index in indices:
-        (context,) = deck[index : index + 1].contexts
-        order = random.permutation(len(context))
-        yield Deal([context[place] for place in order], int(order.argmin()))
+        few: dict[int, tuple[int, int]] = {}
+        for row in rows[:targets]:
+            for place in random.permutation(deck.present[row].sum()):
+                few.setdefault(deck.referents[row, place], (row, place))
+        blocks = map(random.permutation, itertools.repeat([*few.values()][:targets]))
+        aims = itertools.chain.from_iterable(blocks)
+    for row, place in aims:
+        (context,) = deck[row : row + 1].contexts
+        order = random.permutation(len(context)).tolist()
+        yield Deal([context[each] for each in order], order.index(place))
 
 
 def _console() -> Console:
@@ -153,7 +156,7 @@ class Game:
         self.out.print(f"Playing with {self.run.config.model}. Type q to quit.")
         turns = {"listener": self._listen, "speaker": self._speak}
         targets = (
-            min(count // _TIMES + 1, _MOST_TARGETS) if self.run.config.remembers_games else None
+            min(max(count // _TIMES, 3), _MOST_TARGETS) if self.run.config.remembers_games else None
         )
         deals, game = (
             deal(deck, seed, targets=targets),

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 from unittest import mock
 
 import numpy as np
@@ -66,10 +67,12 @@ def test_new_names_get_their_meaning_from_the_game(run, caplog):
 
 @pytest.mark.slow
 def test_play_brings_a_few_targets_again(run, call):
-    screen = call(
-        "play", f"--workdir={run.folder}", "--role=speaker", "--rounds=3", typed="wug\n" * 3
-    )
-    assert "Final score: 2 of 3." in screen or "Final score: 3 of 3." in screen
+    flags = f"--workdir={run.folder}", "--role=listener", "--rounds=6", "--seed=0"
+    meant = re.findall(r"It meant name (\d)", call("play", *flags, typed="1\n" * 6))
+    screen = call("play", *flags, typed="\n".join(meant))
+    assert "Final score: 6 of 6." in screen
+    said = [{*words(text)} for text in re.findall(r"The model says: (.*)", screen)]
+    assert all(any(len(later & first) > len(later) / 2 for first in said[:3]) for later in said[3:])
 
 
 def test_any_run_settles_on_a_name_that_its_partner_coins(demo_run):

@@ -140,7 +140,7 @@ class Content:
     """The baseline's evidence, and five kinds more, some of which carry over to like referents."""
 
     keys: Keys
-    usual_weights = (-1.5, 3.0, 6.0, 2.0, -3.0, 1.5, 4.0)
+    usual_weights = (-1.5, 3.0, 6.0, 2.0, -3.0, 1.5, 2.0)
 
     def empty(self) -> _ContentNotes:
         return _ContentNotes(self.keys)
