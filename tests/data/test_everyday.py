@@ -96,7 +96,7 @@ def test_a_lone_target_keeps_its_color_and_gets_like_distractors():
     lone = echoes.lone(rounds, 50, np.random.default_rng(0))
     assert set(lone.utterances) == {"red"}
     assert (lone.colors[:, 0] == [1, 0, 0]).all()
-    assert np.abs(lone.colors[:, 1] - lone.colors[:, 2]).max() < 0.3
+    assert np.abs(lone.colors[:, 1] - lone.colors[:, 2]).max() < 0.1
     assert set(lone.colors[:, 1].argmax(axis=1)) == {1, 2}
 
 

@@ -15,7 +15,7 @@ from rsajax.data.tokens import UNKNOWN, Vocabulary, tokenize
 from rsajax.referents.colors import Colors, catalog
 
 _SHIFT = 0.025  # the spread, in RGB, of the shift that a round's colors share
-_TWINS = 0.06  # the spread, in RGB, between a lone target's distractors
+_TWINS = 60  # a lone target's second distractor is the likest of so many colors to its first
 _FAR = 40  # in CIELAB: colors this far apart need no careful words
 _NEIGHBORS = 10  # the rounds that a description is borrowed from
 _NOT_PLAIN = {"not", "no", "non", "but", "or", "isn't", "neither", "~", ",", ".", "!", "?", "is"}
@@ -55,12 +55,16 @@ def lone(real: Rounds, count: int, random: np.random.Generator) -> Rounds:
     A corpus that has none teaches a listener who compares colors that the odd one is never meant.
     """
     lab = colors.rgb_to_lab(real.colors)
+    stock = real.colors.reshape(-1, 3)  # a color unlike the corpus's would give the echo away
     real = real[np.linalg.norm(lab[:, 1:] - lab[:, :1], axis=-1).min(axis=1) > _FAR]
     if not len(real):
         return real
     real = real[np.resize(random.permutation(len(real)), count)]
     rgb, row, kept = real.colors.copy(), np.arange(count), random.integers(1, 3, count)
-    rgb[row, 3 - kept] = np.clip(rgb[row, kept] + random.normal(0, _TWINS, (count, 3)), 0, 1)
+    twins = stock[random.integers(len(stock), size=(count, _TWINS))]
+    rgb[row, 3 - kept] = twins[
+        row, np.abs(twins - rgb[row, kept, None]).sum(axis=-1).argmin(axis=1)
+    ]
     distinct, referents = catalog(rgb)
     return dataclasses.replace(real, referents=referents, catalog=distinct)
 
