@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rsajax.agents.remembering.history import Turn
+from rsajax.agents.remembering.history import Turn, softly
 from rsajax.agents.remembering.keys import Keys
 
 USES = 128  # a piece of a key finds the latest rounds that had it, however long ago they were
 _MENTIONS = 4  # of a referent, each counting half as much as the next
 _NEIGHBORS = 32
+_WORD = 50.0  # about the weight of one word's pieces
 _LIKELIEST = 4  # of the referents that L0 took a round's words for
 
 
@@ -74,7 +75,7 @@ class _ContentNotes(_NearestNotes):
 
     def write(self, turn: Turn) -> None:
         super().write(turn)
-        target, belief = turn.features[0], _softened(turn.literal)
+        target, belief = turn.features[0], _flattened(turn.literal)
         self.values.append(np.stack([target, target - np.exp(turn.literal) @ turn.features]))
         roots = zip(turn.referents, np.sqrt(belief).tolist(), strict=True)
         likeliest = heapq.nlargest(_LIKELIEST, roots, key=lambda pair: pair[1])
@@ -90,21 +91,22 @@ class _ContentNotes(_NearestNotes):
         )
 
     def own(self, turn: Turn, matches: dict[int, _Match]) -> np.ndarray:
-        """Whether each referent's latest rounds had these words, or misled L0 in this same way."""
-        evidence = np.zeros((2, len(turn.referents)))
-        named = [(place, x) for place, x in enumerate(turn.referents) if x in self.mentions]
-        roots = np.sqrt(_softened(turn.literal)).tolist() if named else []
-        now = dict(zip(turn.referents, roots, strict=False))
-        for place, referent in named:
-            covered = misled = total = 0.0
-            for age, number in enumerate(self.mentions[referent]):
-                missed, then = self.mistakes[number]
-                agreement = sum(root * now.get(each, 0) for each, root in then)
-                covered += 0.5**age * (matches[number].covered if number in matches else 0)
-                misled += 0.5**age * missed * agreement**4
-                total += 0.5**age
-            evidence[:, place] = covered / total, misled / total
-        return evidence
+        """Each referent's latest rounds: how far they had these words, misled L0 in this same way
+        and were longer; and the first again, by L0's surprisal, so that a name can overrule L0.
+        """
+        evidence, mass = np.zeros((3, len(turn.referents))), sum(self.keys(turn.text).values())
+        now = dict(zip(turn.referents, np.sqrt(_flattened(turn.literal)).tolist(), strict=True))
+        for place, referent in enumerate(turn.referents):
+            covered = misled = longer = total = 0.0
+            for age, number in enumerate(self.mentions.get(referent, ())):
+                (missed, then), share = self.mistakes[number], 0.5**age
+                covered += share * (matches[number].covered if number in matches else 0)
+                misled += share * missed * sum(root * now.get(x, 0) for x, root in then) ** 4
+                longer += share * math.log((_WORD + self.masses[number]) / (_WORD + mass))
+                total += share
+            if total:
+                evidence[:, place] = covered / total, misled / total, longer / total
+        return np.vstack([evidence, -evidence[0] * softly(turn.literal)])
 
     def alike(self, turn: Turn, matches: dict[int, _Match]) -> np.ndarray:
         """A read of the most similar rounds: of their targets themselves, and of their values."""
@@ -137,15 +139,15 @@ class Nearest:
 
 @dataclasses.dataclass(frozen=True)
 class Content:
-    """The baseline's evidence, and five kinds more, some of which carry over to like referents."""
+    """The baseline's evidence, and seven kinds more, some of which carry over to like referents."""
 
     keys: Keys
-    usual_weights = (-1.5, 3.0, 6.0, 2.0, -3.0, 1.5, 2.0)
+    usual_weights = (-1.5, 3.0, 5.0, 2.0, 0.5, 0.5, -3.0, 1.5, 2.0)
 
     def empty(self) -> _ContentNotes:
         return _ContentNotes(self.keys)
 
 
-def _softened(log_probs: np.ndarray) -> np.ndarray:
+def _flattened(log_probs: np.ndarray) -> np.ndarray:
     roots = np.exp(0.5 * log_probs.astype(float))
     return roots / max(roots.sum(), 1e-30)

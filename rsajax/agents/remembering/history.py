@@ -56,6 +56,11 @@ class Turns:
         return Turn(rounds.utterances[row], referents, self._features[shown], literal)
 
 
+def softly(literal: np.ndarray) -> np.ndarray:
+    """Log-probabilities that rule nothing out, since a pair may mean anything by a word."""
+    return np.log(np.exp(literal) + 0.02)
+
+
 def games(rounds: Rounds) -> list[np.ndarray]:
     """The rows of each game, in order."""
     return _groups(distinct(rounds.game)[1])

@@ -18,7 +18,6 @@ from rsajax.agents.remembering.history import Memory, Notes, Turn
 from rsajax.data.rounds import Rounds
 
 _USUAL_TRUST = (0.25, 0.75)
-_DOUBT = 0.02
 _SPREAD = 3.0  # of the prior on each weight
 
 Schedule = Sequence[Sequence[int]]  # for each round, the rounds that are written after it
@@ -105,7 +104,7 @@ class CommonGround:
         """[2 + H, S]."""
         turn = self._modest(turn)
         literal = np.maximum(turn.literal, FLOOR)
-        return np.vstack([literal, np.log(np.exp(literal) + _DOUBT), self.notes.read(turn)])
+        return np.vstack([literal, history.softly(literal), self.notes.read(turn)])
 
     def write(self, turn: Turn) -> None:
         """Remembers a round, whose target is its first referent."""
