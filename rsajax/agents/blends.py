@@ -9,6 +9,7 @@ from rsajax import metrics, rsa
 from rsajax.compiling import in_float32
 
 FLOOR = -20.0
+_SPREAD = 0.12  # on a small dev, like listeners would trade large weights of opposite sign
 
 
 @in_float32
@@ -30,7 +31,10 @@ def blend(log_probs: ArrayLike, weights: ArrayLike) -> jax.Array:
 
 @in_float32
 def fit_weights(log_probs: np.ndarray, answers: np.ndarray) -> np.ndarray:
-    """The weights [K] most probable given the answers [N], under a unit Gaussian around 1/K."""
+    """The weights [K] most probable given the answers [N].
+
+    Their prior is Gaussian: the sum is near 1, and each is very near their mean.
+    """
     import scipy.optimize
 
     even = np.full(len(log_probs), 1 / len(log_probs))
@@ -39,7 +43,8 @@ def fit_weights(log_probs: np.ndarray, answers: np.ndarray) -> np.ndarray:
     @jax.value_and_grad
     def loss(weights: jax.Array, log_probs: jax.Array) -> jax.Array:
         surprisal = metrics.surprisal(blend(log_probs, weights), answers).sum()
-        return (surprisal + jnp.sum((weights - even) ** 2) / 2) / len(answers)
+        prior = (weights.sum() - 1) ** 2 + jnp.sum((weights - weights.mean()) ** 2) / _SPREAD**2
+        return (surprisal + prior / 2) / len(answers)
 
     def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
         value, gradient = loss(weights, log_probs)

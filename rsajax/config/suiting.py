@@ -23,14 +23,16 @@ def suit(config: Config, profile: Profile) -> Config:
     """The same model, to be trained as the corpus needs. On single colors nothing changes."""
     if profile.are_colors:
         return config
+    # Talk of parts is scarce for what it has to teach, so an ensemble's members take their time.
+    is_patient = profile.parts > 1 and len(config.listeners) > 1
     return config.replace(
-        listeners=tuple(_listener(each, profile) for each in config.listeners),
+        listeners=tuple(_listener(each, profile, is_patient) for each in config.listeners),
         speaker=_speaker(config.speaker, profile),
         beam_size=min(config.beam_size, math.ceil(_ALTERNATIVES / profile.referents)),
     )
 
 
-def _listener(listener: ListenerConfig, profile: Profile) -> ListenerConfig:
+def _listener(listener: ListenerConfig, profile: Profile, is_patient: bool) -> ListenerConfig:
     size = _size(listener, profile)
     listener = listener.replace(
         optimizer="adamw",
@@ -48,12 +50,13 @@ def _listener(listener: ListenerConfig, profile: Profile) -> ListenerConfig:
             epochs=_epochs(4, size), learning_rate=2e-3, dropout=0.1, weight_decay=0.01
         )
     saturates = getattr(listener.parts["semantics"].code, "saturates", False)
-    epochs, rate = (20, 2e-3) if saturates else (12, 5e-3)
+    epochs, rate, dropout, decay = (20, 4e-3, 0.5, 0.3) if is_patient else (12, 5e-3, 0.4, 0.5)
+    epochs, rate = (20, 2e-3) if saturates else (epochs, rate)
     return listener.replace(
         epochs=_epochs(epochs, size),
         learning_rate=rate,
-        dropout=0.4,
-        weight_decay=round(0.5 / max(1, size), 3),
+        dropout=dropout,
+        weight_decay=round(decay / max(1, size), 3),
         **{"ngrams": True} if hasattr(listener, "ngrams") else {},
     )
 
