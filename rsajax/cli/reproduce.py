@@ -2,7 +2,7 @@
 
   rsajax reproduce
   rsajax reproduce --quick
-  rsajax reproduce --data=grids --only=table1 --seeds=5
+  rsajax reproduce --data=grids --only=table1 --seeds=7
   rsajax reproduce --findings=runs/cheung_emerson/findings.json
 
 The same command again resumes a run that was stopped.
