@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -13,18 +14,20 @@ from rsajax.agents.neural.speaker import NeuralSpeaker
 from rsajax.agents.protocols import Listener
 from rsajax.agents.utterances import Utterances
 from rsajax.analysis import speech
+from rsajax.config import Config
 from rsajax.data.rounds import Rounds
 from rsajax.training import devices
 
-_ROUNDS = 1000  # give each dyad's accuracy to within a point
+_ROUNDS = 1000  # give an accuracy to within a point; an ensemble's kinds of listener share them
 
 
-def scores(dyad_of: Callable[[int], Dyad], seeds: int, rounds: Rounds) -> dict[str, Any]:
+def scores(dyad_of: Callable[[int], Dyad], config: Config, rounds: Rounds) -> dict[str, Any]:
     """For the speakers and for people, lists of figures with an entry a dyad.
 
     The dyads' alternatives are asked for all these rounds, so they may be stored ones.
     """
-    rows = np.sort(np.random.default_rng(0).permutation(len(rounds))[:_ROUNDS])
+    seeds, order = config.seeds, np.random.default_rng(0).permutation(len(rounds))
+    rows = np.sort(order[: math.ceil(_ROUNDS / len(config.listeners))])
 
     def of_dyad(seed: int) -> dict[str, Any]:
         dyad, stranger = dyad_of(seed), dyad_of((seed + 1) % seeds).literal

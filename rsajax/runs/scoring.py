@@ -149,7 +149,7 @@ def _speakers(job: Job, config: Config) -> dict[str, Any]:
         )
 
     with progress.timed("speakers' scores"):
-        return {split: hearing.scores(dyad_of, config.seeds, getattr(job.corpus, split))}
+        return {split: hearing.scores(dyad_of, config, getattr(job.corpus, split))}
 
 
 def _default_agent(job: Job, config: Config, folder: epath.Path) -> str:
