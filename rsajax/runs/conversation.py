@@ -86,11 +86,11 @@ class Conversation:
             self.run.workdir.vocabulary,
         )
         seen = as_known(aimed, self.run)
-        if name := self._names.get(aimed.catalog.identities[aimed.referents[0, 0]]):
-            said = namer.shorten(seen, name.utterance, name.times)
-        elif self.describe:
+        name = self._names.get(aimed.catalog.identities[aimed.referents[0, 0]])
+        said = namer.shorten(seen, name.utterance, name.times) if name else None
+        if said is None and self.describe:
             said = self.describe(seen)
-        else:
+        elif said is None:
             said = namer.describe(seen, self.partner.first_length, self.random)
         self._open = _Open(said, context, target=target)
         return said

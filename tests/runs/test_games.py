@@ -103,6 +103,13 @@ def test_any_run_settles_on_a_name_that_its_partner_coins(demo_run):
     assert demo_run.game().names == {}
 
 
+def test_a_name_that_has_passed_to_another_referent_is_not_used(demo_run):
+    game = demo_run.game()
+    for target in (0, 1, 1):
+        game.observe("red", COLORS, target)
+    assert game.speak(COLORS, 0) == demo_run.speak(COLORS, 0) != "red"
+
+
 def test_a_game_says_how_it_is_to_be_played(demo_run):
     game = demo_run.game()
     with pytest.raises(UserError, match="No round awaits"):

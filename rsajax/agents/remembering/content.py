@@ -14,7 +14,7 @@ from rsajax.agents.remembering.keys import Keys
 
 USES = 128  # a piece of a key finds the latest rounds that had it, however long ago they were
 _MENTIONS = 4  # of a referent, each counting half as much as the next
-_NEIGHBORS = 32
+_NEIGHBORS, _SAME = 32, 0.95
 _WORD = 50.0  # about the weight of one word's pieces
 _LIKELIEST = 4  # of the referents that L0 took a round's words for
 
@@ -86,9 +86,21 @@ class _ContentNotes(_NearestNotes):
 
     def read(self, turn: Turn) -> np.ndarray:
         matches = self.matches(turn.text)
+        current = self.faded(matches)
         return np.vstack(
-            [self.nearest(turn, matches), self.own(turn, matches), self.alike(turn, matches)]
+            [self.nearest(turn, current), self.own(turn, current), self.alike(turn, matches)]
         )
+
+    def faded(self, matches: dict[int, _Match]) -> dict[int, _Match]:
+        """Two referents may share a name by turns, but one that keeps getting it takes it."""
+        uses, found = collections.Counter[bytes](), {}
+        for number in sorted(matches, reverse=True):
+            (cosine, covered), target = matches[number], self.targets[number]
+            most = max(uses.values()) - uses[target] if uses else 0
+            found[number] = _Match(cosine / max(1, most), covered / max(1, most))
+            if cosine > _SAME:
+                uses[target] += 1
+        return found
 
     def own(self, turn: Turn, matches: dict[int, _Match]) -> np.ndarray:
         """Each referent's latest rounds: how far they had these words, misled L0 in this same way

@@ -47,10 +47,12 @@ class Namer:
                 tries, said = [*tries, text], said + own
         return ", ".join(tries)
 
-    def shorten(self, round_: Rounds, name: str, times: int) -> str:
-        """The best stretch of a name that has been understood so many times running."""
+    def shorten(self, round_: Rounds, name: str, times: int) -> str | None:
+        """The best stretch of a name that has served so many times running, unless it misleads."""
         options = stretches(name, self.vocabulary, _KEPT**times)
-        return self._ranked(Utterances.of_lists([options]), round_)[0]
+        best = self._ranked(Utterances.of_lists([options]), round_)[0]
+        (heard,) = self.listener(Utterances.of([best]), round_)
+        return best if heard[0] > heard[1:].max() else None
 
     def _ranked(self, options: Utterances, round_: Rounds) -> list[str]:
         # A word that the pair has coined is no effort to them, however S0 would spell it.

@@ -83,6 +83,12 @@ def test_a_name_lasts_through_a_long_game_and_a_long_utterance(keys, memory):
     assert np.exp(Partner(memory(keys)).hear(game, guess(game))[-1, 0]) > 0.6
 
 
+@pytest.mark.parametrize("times", [2, 10])
+def test_a_name_passes_to_the_referent_that_it_was_last_used_of(keys, times):
+    game = one_game(("wug", ["A", "B"]), *[("wug", ["B", "A"])] * (times + 1))
+    assert np.exp(Partner(content.Content(keys)).hear(game, guess(game))[-1, 0]) > 0.9
+
+
 def test_a_read_touches_no_more_rounds_as_a_game_grows(keys):
     game = one_game(("the same words", ["A", "B"]))
     notes, turn = content.Content(keys).empty(), history.Turns(game, guess(game))[0]
