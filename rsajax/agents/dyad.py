@@ -22,6 +22,7 @@ class Dyad:
     speaker: Speaker
     alternatives: Alternatives
     alpha: float = 1.0
+    repeats: bool = False  # whether an alternative that comes twice counts twice
     sharpness: float = 1.0  # see `calibration.safe_sharpness`
     blend_weights: np.ndarray | None = None  # for each listener, then L1 and L2
 
@@ -39,7 +40,12 @@ class Dyad:
         """L2, or the listener that many pairs of levels above L0."""
         reasoner = functools.partial(rsa.recurse, alpha=self.alpha, depth=depth)
         return reasoning.pragmatic(
-            self.literal, self.alternatives, reasoner, cost=cost, log_prior=log_prior
+            self.literal,
+            self.alternatives,
+            reasoner,
+            cost=cost,
+            log_prior=log_prior,
+            repeats=self.repeats,
         )
 
     def blend(self, utterances: Utterances, rounds: Rounds) -> np.ndarray:

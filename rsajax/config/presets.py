@@ -75,7 +75,9 @@ def _best(suit: Suit) -> Config:
         dropout=0.5,
         weight_decay=0.3,
     )
-    return suit(Config(listeners=listeners, speaker=speaker, seeds=1, copies=2, blend=True))
+    # As a set, like colors' alternatives would be fewer than a lone one's, which L2 would slight.
+    dyad = {"seeds": 1, "copies": 2, "blend": True, "repeats": True}
+    return suit(Config(listeners=listeners, speaker=speaker).replace(**dyad))
 
 
 @register("model", "everyday")

@@ -186,6 +186,7 @@ class Config(_Settings):
     test: bool = _field(True, "Score the test split too; --notest gives dev figures only.")
     beam_size: int = _field(15, "Alternatives a referent, for L2.", within=(1, 200))
     alpha: float = _field(1.0, "The rationality of S1.", within=(0, 1000))
+    repeats: bool = _field(False, "Count an alternative once for each referent that has it.")
     copies: int = _field(1, "Networks of each kind in a dyad's ensemble.", within=(1, 100))
     blend: bool = _field(False, "Also blend L0, L1 and L2, with weights fitted on dev.")
     answer: str = _field("target", "What counts as right.", "target", "choice")

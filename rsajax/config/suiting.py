@@ -28,6 +28,7 @@ def suit(config: Config, profile: Profile) -> Config:
     return config.replace(
         listeners=tuple(_listener(each, profile, is_patient) for each in config.listeners),
         speaker=_speaker(config.speaker, profile),
+        repeats=False,
         beam_size=min(config.beam_size, math.ceil(_ALTERNATIVES / profile.referents)),
     )
 

@@ -27,6 +27,7 @@ _LISTENER |= {"recombination": 0.0, "recursion": 0.0, "echoes": 0.0, "pretrained
 _DEFAULTS = {"listener": _NETWORK | _LISTENER, "speaker": _NETWORK | {"color_encoder": "set"}}
 _DYADS: Json = {"seeds": 10, "test": True, "beam_size": 15, "alpha": 1.0, "copies": 1}
 _DYADS |= {"blend": False, "answer": "target", "game_memory": "content", "joint": False}
+_DYADS |= {"repeats": False}
 _OWNERS = {"mu": "head", "sigma": "head"}
 _OWNERS |= {"log_strength": "semantics", "log_length_scale": "semantics"}
 _TOP_LEVEL = re.compile(rf"(?<!'\])\['({'|'.join(_OWNERS)})'\]")

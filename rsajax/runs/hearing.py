@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import math
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -18,7 +17,7 @@ from rsajax.config import Config
 from rsajax.data.rounds import Rounds
 from rsajax.training import devices
 
-_ROUNDS = 1000  # give an accuracy to within a point; an ensemble's kinds of listener share them
+_FEWEST, _MOST = 250, 1000  # rounds
 
 
 def scores(dyad_of: Callable[[int], Dyad], config: Config, rounds: Rounds) -> dict[str, Any]:
@@ -26,8 +25,7 @@ def scores(dyad_of: Callable[[int], Dyad], config: Config, rounds: Rounds) -> di
 
     The dyads' alternatives are asked for all these rounds, so they may be stored ones.
     """
-    seeds, order = config.seeds, np.random.default_rng(0).permutation(len(rounds))
-    rows = np.sort(order[: math.ceil(_ROUNDS / len(config.listeners))])
+    seeds, rows = config.seeds, chosen(len(rounds), config)
 
     def of_dyad(seed: int) -> dict[str, Any]:
         dyad, stranger = dyad_of(seed), dyad_of((seed + 1) % seeds).literal
@@ -42,6 +40,12 @@ def scores(dyad_of: Callable[[int], Dyad], config: Config, rounds: Rounds) -> di
         }
 
     return {"rounds": len(rows), **speech.listed(devices.map_over_devices(of_dyad, range(seeds)))}
+
+
+def chosen(count: int, config: Config) -> np.ndarray:
+    """A few random rows. Speaking of a round costs several times as much as listening to it."""
+    wanted = np.clip(count // (8 * len(config.listeners)), _FEWEST, _MOST)
+    return np.sort(np.random.default_rng(0).permutation(count)[:wanted])
 
 
 def _spoken(dyad: Dyad, rounds: Rounds, options: Utterances, seed: int) -> dict[str, Utterances]:

@@ -127,10 +127,10 @@ class Listening(Opened):
         rows = pd.Index(options.tolist()[0], name="utterance")
         columns = pd.Index(rounds.labels[0], name=self.kind.noun)
         l0, l2, s1 = (
-            pd.DataFrame(table, rows, columns)[rows.notna()]
+            pd.DataFrame(table, rows, columns).groupby(level=0, sort=False)
             for table in np.exp(np.concatenate([levels.listeners, levels.speakers]))
         )
-        return Explanation(l0, s1, l2, self.unknown_words(utterance))
+        return Explanation(l0.first(), s1.sum(), l2.first(), self.unknown_words(utterance))
 
     def predict(self, rounds: Rounds, *, extrapolate: bool = False) -> dict[str, np.ndarray]:
         """Log-probabilities [N, S] from each of the agents in `results`."""

@@ -38,7 +38,9 @@ def dyad(workdir: Workdir, config: Config, seed: int) -> Dyad:
         first = tuple(format_1.listener_weights(pair["listener"]) for pair in pairs)
         listeners = dataclasses.replace(listeners[0], copies=first), *listeners[1:]
         own = dataclasses.replace(own, copies=tuple(pair["speaker"] for pair in pairs))
-    return Dyad(listeners, own, alternatives.beams(own, config.beam_size), config.alpha)
+    return Dyad(
+        listeners, own, alternatives.beams(own, config.beam_size), config.alpha, config.repeats
+    )
 
 
 def weights_of(workdir: Workdir, config: Config, seed: int) -> list[epath.Path]:

@@ -107,7 +107,7 @@ class Opened:
             source: Alternatives = arguments.as_alternatives(alternatives, len(rounds))
             if not callable(alternatives):
                 self.warn_of_unknown_words(source(rounds).texts)
-            dyad = dataclasses.replace(dyad, alternatives=source)
+            dyad = dataclasses.replace(dyad, alternatives=source, repeats=False)
         if alpha is not None:
             dyad = dataclasses.replace(dyad, alpha=arguments.as_alpha(alpha))
         return dyad

@@ -1,4 +1,5 @@
 import contextlib
+import dataclasses
 import itertools
 
 import jax
@@ -287,3 +288,20 @@ class TestPlots:
         for line, seed in zip(listener.lines[1::2], demo_run.curves["listeners"][0], strict=True):
             close(line.get_ydata(), seed["dev_loss"])
             assert line.get_xdata()[line.get_markevery()].tolist() == [seed["best_epoch"]]
+
+
+def test_with_repeats_an_alternative_counts_for_each_referent_that_has_it(demo_run):
+    counting = dataclasses.replace(demo_run, config=demo_run.config.replace(repeats=True))
+    colors = ["red", "blue", "#0202fe"]
+    once, each = (run.explain("blue", colors, extrapolate=True) for run in (demo_run, counting))
+    assert each.l0.index.tolist() == once.l0.index.tolist()
+    np.testing.assert_allclose(each.s1.sum(), 1, atol=1e-5)
+    weights = (each.s1 / each.l0).iloc[:, 1]  # S1 is proportional to L0 times the count
+    assert (weights / weights.min()).round().max() >= 2
+    heard = counting.listen("blue", colors, agent="l2", extrapolate=True)
+    np.testing.assert_allclose(heard, each.l2.iloc[0], atol=1e-5)
+    assert heard[0] > once.l2.iloc[0, 0]  # the lone color is no longer slighted
+    given = {"alternatives": ["blue", "red"], "extrapolate": True}
+    np.testing.assert_array_equal(
+        *(x.listen("blue", colors, **given) for x in (demo_run, counting))
+    )
