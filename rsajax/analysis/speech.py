@@ -8,6 +8,7 @@ import numpy as np
 from rsajax import metrics
 from rsajax.analysis import summary
 from rsajax.data.rounds import Rounds
+from rsajax.data.tokens import is_word
 
 SPEAKERS = ("s0", "s1", "clearest", "people")
 
@@ -17,7 +18,7 @@ def figures(said: Sequence[Sequence[str]], heard: np.ndarray | None, rounds: Rou
 
     `variety` is the number of distinct utterances over the number of rounds.
     """
-    words = np.array([sum(token[0].isalnum() for token in tokens) for tokens in said])
+    words = np.array([sum(map(is_word, tokens)) for tokens in said])
     credit = None if heard is None else np.asarray(metrics.credit(heard), float)
 
     def of(within: np.ndarray) -> dict[str, float]:

@@ -21,6 +21,11 @@ _TOKENIZER = Tokenizer()
 _WORD_END = " "  # no token holds one
 
 
+def is_word(token: str) -> bool:
+    """Not punctuation, nor an ending that was split off."""
+    return token[0].isalnum()
+
+
 def tokenize(text: str) -> list[str]:
     """Lowercase words, with punctuation and the endings -er, -est and -ish split off.
 

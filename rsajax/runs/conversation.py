@@ -1,5 +1,6 @@
 """A game in progress."""
 
+import collections
 import dataclasses
 import zlib
 from collections.abc import Callable
@@ -56,12 +57,14 @@ class Conversation:
     listener: Listener  # who has no memory
     random: np.random.Generator
     admit: Callable[[Rounds], None]  # refuses rounds, or warns of them
-    describe: Callable[[Rounds], str] | None = None  # speaks of what has no name yet
+    # Speaks of what has no name yet, avoiding some utterances.
+    describe: Callable[[Rounds, list[str]], str] | None = None
 
     def __post_init__(self) -> None:
         self.history: list[Played] = []
         self._ground = self.partner.start()
         self._names: dict[bytes, _Name] = {}
+        self._missed = collections.defaultdict[bytes, list[str]](list)
         self._open: _Open | None = None
 
     @property
@@ -86,10 +89,10 @@ class Conversation:
             self.run.workdir.vocabulary,
         )
         seen = as_known(aimed, self.run)
-        name = self._names.get(aimed.catalog.identities[aimed.referents[0, 0]])
+        name = self._names.get(meant := aimed.catalog.identities[aimed.referents[0, 0]])
         said = namer.shorten(seen, name.utterance, name.times) if name else None
         if said is None and self.describe:
-            said = self.describe(seen)
+            said = self.describe(seen, self._missed[meant])
         elif said is None:
             said = namer.describe(seen, self.partner.first_length, self.random)
         self._open = _Open(said, context, target=target)
@@ -144,6 +147,8 @@ class Conversation:
         if (is_partners or choice in (None, target)) and utterance.strip():
             times = 1 + (last.times if last and last.utterance == utterance else 0)
             self._names[turn.referents[0]] = _Name(labels[target], utterance, times)
+        else:
+            self._missed[turn.referents[0]].append(utterance)
 
     def _hear(self, utterances: Utterances, round_: Rounds) -> np.ndarray:
         """A `Listener`, for one round."""

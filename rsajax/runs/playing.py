@@ -17,6 +17,8 @@ from rsajax.runs.conversation import Conversation
 from rsajax.runs.listening import Listening
 from rsajax.runs.speaking import Speaking
 
+_COST_OF_A_MISS = 1000.0  # finite, since every alternative may have failed
+
 
 class Playing(Listening, Speaking):
     def game(
@@ -32,9 +34,10 @@ class Playing(Listening, Speaking):
             literal: Whether to start from L0 and S0 instead.
         """
 
-        def describe(round_: Rounds) -> str:
+        def describe(round_: Rounds, missed: list[str]) -> str:
             cells, agent = [*map(Parsed, round_.contexts[0])], "s0" if literal else "s1"
-            return self.speak(cells, agent=agent, extrapolate=True)
+            cost = dict.fromkeys(missed, _COST_OF_A_MISS) or None
+            return self.speak(cells, agent=agent, cost=cost, extrapolate=True)
 
         dyad, is_fitted = self.dyad, self.config.remembers_games
         listeners = {"l0": dyad.literal, "l2": dyad.pragmatic(), "blend": dyad.blend}

@@ -110,6 +110,21 @@ def test_a_name_that_has_passed_to_another_referent_is_not_used(demo_run):
     assert game.speak(COLORS, 0) == demo_run.speak(COLORS, 0) != "red"
 
 
+def test_a_description_that_fitted_one_context_is_no_name_in_another():
+    game, darker = rsajax.load().game(), ["steelblue", "navy"]
+    game.observe("the darker one", ["steelblue", "lightblue"], 0)
+    assert game.listen("the darker one", darker)[1] > 0.9
+    assert "dark" not in game.speak(darker, 0)
+
+
+def test_what_was_misunderstood_is_not_said_again(demo_run):
+    game, said = demo_run.game(), set()
+    for _ in range(3):
+        said.add(game.speak(COLORS, 1))
+        game.tell(choice=0)
+    assert len(said) == 3
+
+
 def test_a_game_says_how_it_is_to_be_played(demo_run):
     game = demo_run.game()
     with pytest.raises(UserError, match="No round awaits"):

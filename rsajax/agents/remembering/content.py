@@ -71,6 +71,7 @@ class _ContentNotes(_NearestNotes):
         super().__init__(keys)
         self.values: list[np.ndarray] = []  # [2, F]: the target, and its gap from L0's guess
         self.mistakes: list[tuple[float, list[tuple[bytes, float]]]] = []
+        self.contexts: list[tuple[int, float]] = []  # a hash of the referents, and L0's success
         self.shown, self.total, self.squares = 0, np.zeros(()), 0.0  # of the features
 
     def write(self, turn: Turn) -> None:
@@ -80,16 +81,34 @@ class _ContentNotes(_NearestNotes):
         roots = zip(turn.referents, np.sqrt(belief).tolist(), strict=True)
         likeliest = heapq.nlargest(_LIKELIEST, roots, key=lambda pair: pair[1])
         self.mistakes.append((1 - float(belief[0]), likeliest))
+        self.contexts.append((hash(frozenset(turn.referents)), float(np.exp(turn.literal[0]))))
         self.shown += len(turn.features)
         self.total = self.total + turn.features.sum(axis=0, dtype=float)
         self.squares += float(np.square(turn.features, dtype=float).sum())
 
     def read(self, turn: Turn) -> np.ndarray:
-        matches = self.matches(turn.text)
+        matches = self.as_names(turn, self.matches(turn.text))
         current = self.faded(matches)
         return np.vstack(
             [self.nearest(turn, current), self.own(turn, current), self.alike(turn, matches)]
         )
+
+    def as_names(self, turn: Turn, matches: dict[int, _Match]) -> dict[int, _Match]:
+        """Discounts words that fitted a referent only beside others, as "the darker one" does.
+
+        L0 understood those then, and takes them for another referent among these.
+        """
+        if not turn.features.size:
+            return matches
+        context = hash(frozenset(turn.referents))
+        doubts = dict(zip(turn.referents, (1 - np.exp(turn.literal)).tolist(), strict=True))
+        kept = {}
+        for number, (cosine, covered) in matches.items():
+            then, understood = self.contexts[number]
+            doubt = doubts.get(self.targets[number], 0) * (then != context)
+            share = 1 - min(1, 2 * cosine) * understood * doubt
+            kept[number] = _Match(share * cosine, share * covered)
+        return kept
 
     def faded(self, matches: dict[int, _Match]) -> dict[int, _Match]:
         """Two referents may share a name by turns, but one that keeps getting it takes it."""

@@ -15,7 +15,7 @@ from rsajax.agents.speaking import Helpful
 from rsajax.agents.utterances import Utterances
 from rsajax.data.rounds import Rounds
 from rsajax.data.tokenizer import ENDINGS
-from rsajax.data.tokens import Vocabulary, tokenize
+from rsajax.data.tokens import Vocabulary, is_word, tokenize
 
 _ALPHA = 100.0  # a word is worth about three points of being understood
 _DRAWS, _MOST_TRIES = 48, 5
@@ -64,7 +64,7 @@ class Namer:
 
 def words(text: str) -> list[str]:
     """Its tokens, less punctuation and endings."""
-    return [token for token in tokenize(text) if token[0].isalnum()]
+    return [token for token in tokenize(text) if is_word(token)]
 
 
 def first_length(rounds: Rounds) -> float:
@@ -80,7 +80,7 @@ def stretches(name: str, vocabulary: Vocabulary, share: float) -> list[str]:
     ['the taller, skating', 'the taller', 'taller, skating']
     """
     tokens = vocabulary.tokenize(name)
-    starts = [place for place, token in enumerate(tokens) if token[0].isalnum()]
+    starts = [place for place, token in enumerate(tokens) if is_word(token)]
     least = max(1, round(share * len(starts)))
     cuts = np.unique(np.linspace(0, len(starts), _CUTS).round().astype(int)).tolist()
     runs = [name]

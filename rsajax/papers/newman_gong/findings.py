@@ -28,8 +28,8 @@ _LENGTHS = ("greedy_tokens", "sampled_tokens")
 
 def measure(job: Job, models: dict[str, Config], *, quick: bool) -> dict[str, Any]:
     work = Work(job, models)
+    repeated = conventions.measure(job, models["base"], quick=quick)  # first: it may download
     work.finish()
-    repeated = conventions.measure(job, models["base"], quick=quick)
     with progress.timed("Findings"):
         return _collect(work) | {"conventions": repeated}
 
