@@ -22,7 +22,7 @@ def figures(said: Sequence[Sequence[str]], heard: np.ndarray | None, rounds: Rou
     credit = None if heard is None else np.asarray(metrics.credit(heard), float)
 
     def of(within: np.ndarray) -> dict[str, float]:
-        distinct = {tuple(said[row]) for row in np.flatnonzero(within)}
+        distinct = {tuple(said[row]) for row in np.flatnonzero(within).tolist()}
         found = {"words": words[within].mean(), "variety": len(distinct) / within.sum()}
         found |= {} if credit is None else {"understood": credit[within].mean()}
         return {name: float(figure) for name, figure in found.items()}

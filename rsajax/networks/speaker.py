@@ -143,7 +143,7 @@ class Speaker(nn.Module):
         first, later = project(self, self.embed, self.word_gates, tokens, layout, dropout)
         (gates, sight), (_, owner) = self.condition(referents), layout.split(layout.owner)
         hidden = self.lstm(first + gates, later + gates[owner], layout)
-        if self.glance:
+        if self.glance and sight:
             hidden = self.glance(hidden, sight, layout.owner)
         return self.output(drop(self, hidden, dropout), among)
 
@@ -163,6 +163,6 @@ class Speaker(nn.Module):
     def step(self, word_input: jax.Array, prepared: Prepared) -> tuple[State, jax.Array]:
         (gates, sight), cell = prepared
         hidden, _ = state = self.lstm.resume(word_input, (gates, cell))
-        if self.glance:
+        if self.glance and sight:
             hidden = self.glance(hidden, sight, jnp.arange(len(hidden)))
         return state, self.output(hidden)
