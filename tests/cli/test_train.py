@@ -144,7 +144,8 @@ def test_two_processes_share_a_run_and_notice_a_death(finished, launch):
     follower.communicate()
     _, log = leader.communicate(timeout=120)
     assert leader.returncode != 0
-    assert "Another process of this job has stopped" in log
+    # JAX's own thread learns of the death at the same moment, and sometimes ends the process first.
+    assert "Another process of this job has stopped" in log or "Terminating process because" in log
     for process in start_pair():
         _, log = process.communicate(timeout=300)
         assert process.returncode == 0, log
