@@ -93,9 +93,8 @@ def time_calls(workdir: Path) -> None:
         ("`run.speak`", lambda _, colors: run.speak(colors), None),
     ]
     for name, call, target in calls:
-        first, *later = map(
-            functools.partial(seconds, call), *rounds(1 + np.arange(1 + CALLS) % LONGEST)
-        )
+        inputs = rounds(1 + np.arange(1 + CALLS) % LONGEST)
+        first, *later = map(functools.partial(seconds, call), *inputs, strict=True)
         report(f"{name}, first call", [first])
         report(name, later, target=target)
 

@@ -107,7 +107,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--listener_epochs", type=int, default=40)
     parser.add_argument("--speaker_epochs", type=int, default=10)
-    parser.add_argument("--processes", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--processes", type=int, default=os.process_cpu_count())
     parser.add_argument("--output", type=Path, default=Path("runs/versus_torch"))
     args = parser.parse_args()
     args.output.mkdir(parents=True, exist_ok=True)

@@ -6,13 +6,12 @@ device.
 """
 
 import itertools
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-_Colors = TypeVar("_Colors", jax.Array, np.ndarray)
 _FREQUENCIES = np.array(list(itertools.product(range(3), repeat=3)), np.float32)
 _SRGB_TO_XYZ = np.array(
     [
@@ -23,7 +22,7 @@ _SRGB_TO_XYZ = np.array(
 )
 
 
-def fourier(rgb: _Colors) -> _Colors:
+def fourier[Colors: (jax.Array, np.ndarray)](rgb: Colors) -> Colors:
     """The 54 features of Monroe et al. (2017): cos(π k·rgb), then -sin(π k·rgb), k in {0,1,2}³.
 
     The period is 2, not 1, because RGB does not wrap around.
@@ -37,7 +36,7 @@ def fourier(rgb: _Colors) -> _Colors:
     return xp.concatenate([xp.cos(angles), -xp.sin(angles)], -1)
 
 
-def hsv_to_rgb(hsv: _Colors) -> _Colors:
+def hsv_to_rgb[Colors: (jax.Array, np.ndarray)](hsv: Colors) -> Colors:
     """RGB from hue, saturation and value.
 
     >>> hsv_to_rgb(np.array([0.5, 1.0, 0.5])).tolist()
@@ -48,7 +47,7 @@ def hsv_to_rgb(hsv: _Colors) -> _Colors:
     return value * (1 - saturation * (1 - _pure(xp, hue)))
 
 
-def hsl_to_rgb(hsl: _Colors) -> _Colors:
+def hsl_to_rgb[Colors: (jax.Array, np.ndarray)](hsl: Colors) -> Colors:
     """RGB from hue, saturation and lightness.
 
     >>> hsl_to_rgb(np.array([0.0, 0.5, 0.5])).tolist()
@@ -60,7 +59,7 @@ def hsl_to_rgb(hsl: _Colors) -> _Colors:
     return xp.clip(lightness + chroma * (_pure(xp, hue) - 0.5), 0, 1)
 
 
-def rgb_to_hsv(rgb: _Colors) -> _Colors:
+def rgb_to_hsv[Colors: (jax.Array, np.ndarray)](rgb: Colors) -> Colors:
     """Hue, saturation and value from RGB. A gray has hue 0.
 
     >>> rgb_to_hsv(np.array([0.0, 0.5, 0.5])).tolist()
@@ -79,7 +78,7 @@ def rgb_to_hsv(rgb: _Colors) -> _Colors:
     return xp.stack([hue, chroma / xp.where(value > 0, value, 1), value], -1)
 
 
-def rgb_to_lab(rgb: _Colors) -> _Colors:
+def rgb_to_lab[Colors: (jax.Array, np.ndarray)](rgb: Colors) -> Colors:
     """CIELAB under D65 from sRGB: L in 0-100, a and b within about ±110.
 
     >>> rgb_to_lab(np.array([1.0, 0.0, 0.0])).round(2).tolist()

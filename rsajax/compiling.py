@@ -2,13 +2,10 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import jax
 import numpy as np
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 
 def on_accelerator() -> bool:
@@ -16,7 +13,7 @@ def on_accelerator() -> bool:
     return jax.default_backend() != "cpu"
 
 
-def in_float32(function: Callable[P, R]) -> Callable[P, R]:
+def in_float32[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Keeps a function's results the same where the caller has turned on `jax_enable_x64`."""
 
     @functools.wraps(function)
@@ -27,7 +24,7 @@ def in_float32(function: Callable[P, R]) -> Callable[P, R]:
     return single
 
 
-def inference(function: Callable[P, R]) -> Callable[P, R]:
+def inference[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Compiles a function whose first argument is static, with products in full float32.
 
     GPUs and TPUs otherwise round them, which flips about 0.1% of close choices.

@@ -1,5 +1,6 @@
 """The one error that users are meant to see, and the way to show them their own text."""
 
+import importlib.util
 import re
 
 # Controls, line separators, overrides of direction, and halves of characters.
@@ -20,3 +21,11 @@ class UserError(ValueError):
 
     def __str__(self) -> str:
         return printable(super().__str__())
+
+
+def require_extra(extra: str, purpose: str, *modules: str) -> None:
+    """Names the extra to install, before a lazy import of these modules would fail."""
+    if not all(map(importlib.util.find_spec, modules)):
+        raise UserError(
+            f"{purpose} need more than a plain install; run pip install 'rsajax[{extra}]'."
+        )

@@ -25,8 +25,6 @@ XLA_FLAGS = [
     "--xla_cpu_parallel_codegen_split_count=1",
     "--xla_disable_hlo_passes=cpu-parallel-task-assigner",  # a command would add it
 ]
-if jax.__version_info__ < (0, 11):  # it still has the older emitters, which compile twice as fast
-    XLA_FLAGS.append("--xla_cpu_use_fusion_emitters=false")
 os.environ.setdefault("XLA_FLAGS", " ".join(XLA_FLAGS))
 
 ROOT = Path(__file__).parents[1]

@@ -10,7 +10,7 @@ from jax.typing import ArrayLike
 from rsajax.agents.utterances import Utterances
 from rsajax.data.rounds import Rounds
 
-Tree = Any  # arrays in any nesting, each with a row a context or a hypothesis
+type Tree = Any  # arrays in any nesting, each with a row a context or a hypothesis
 
 
 class Listener(Protocol):

@@ -12,7 +12,7 @@ from rsajax.agents.remembering import history, speaking
 from rsajax.agents.remembering.partner import Partner, Schedule
 from rsajax.data.rounds import NO_CHOICE, Rounds
 
-Measures = dict[str, np.ndarray]  # each has a number a round, or NaN
+type Measures = dict[str, np.ndarray]  # each has a number a round, or NaN
 
 LABELS = {
     "people": "People",

@@ -16,7 +16,7 @@ AGENTS = ("l0", "l1", "l2", "blend", "game", "joint")
 MOST_CONDITIONS = 6  # that a table has columns for
 _USUAL_CONDITIONS = ("far", "split", "close")
 
-Predictions = Mapping[str, np.ndarray]  # an agent to its log-probabilities, [N, S]
+type Predictions = Mapping[str, np.ndarray]  # an agent to its log-probabilities, [N, S]
 
 
 def final(config: Config) -> str:

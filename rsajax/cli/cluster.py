@@ -6,6 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+lazy import jax
+
 from rsajax.errors import UserError
 
 _HEARTBEAT_SECONDS = 20
@@ -13,7 +15,6 @@ _HEARTBEAT_SECONDS = 20
 
 def join(coordinator: str | None, processes: int | None, index: int | None) -> None:
     """Meets the other processes. Given nothing, JAX finds them on Slurm and on Cloud TPU."""
-    import jax
 
     named = (coordinator, processes, index) != (None, None, None)
     options = _named_job(coordinator, processes, index) if named else {}

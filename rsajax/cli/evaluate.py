@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from rsajax.cli import options
 from rsajax.config import Setting
 from rsajax.errors import UserError
+lazy from rsajax.cli import rescoring
 
 FLAGS = options.FINISHED_RUN | {
     "split": Setting(str, "Score only this split of the data.", ("train", "dev", "test")),
@@ -28,7 +29,5 @@ def main(arguments: Sequence[str]) -> None:
     options.require_data(given)
     if given.get("seen") and not given.keys() & {"data", "split"}:
         raise UserError("--seen is about --data or --split; give one too, or leave it out.")
-
-    from rsajax.cli import rescoring
 
     rescoring.evaluate(given)

@@ -61,7 +61,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 
 class _Pipe(io.FileIO):
-    def write(self, content: "ReadableBuffer") -> int:
+    def write(self, content: ReadableBuffer) -> int:
         try:
             return super().write(content)
         except BrokenPipeError:

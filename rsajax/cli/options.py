@@ -15,8 +15,8 @@ from rsajax.cli import runtime
 from rsajax.config import SETTINGS, Setting, registry
 from rsajax.errors import UserError
 
-Groups = Mapping[str, Mapping[str, Setting]]  # a heading to its flags
-Given = dict[str, Any]
+type Groups = Mapping[str, Mapping[str, Setting]]  # a heading to its flags
+type Given = dict[str, Any]
 
 PLUGINS = Setting(list, "Modules or .py files to import first, so that they register their parts.")
 WORKDIR = Setting(str, "The folder for the run; by default under runs/, named for its settings.")
@@ -100,7 +100,7 @@ def _import(plugin: str) -> None:
     sys.path.append(os.path.abspath(os.path.expanduser(folder)))
     try:
         found = name and importlib.util.find_spec(name)
-    except (ImportError, ValueError):
+    except ImportError, ValueError:
         found = None
     if not found:
         raise UserError(f"There is no module {plugin!r}; give --plugins a module or a .py file.")

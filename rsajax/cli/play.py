@@ -15,7 +15,7 @@ import itertools
 import secrets
 import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from rich.columns import Columns
@@ -28,13 +28,12 @@ from rsajax.data.tokens import tokenize
 from rsajax.errors import UserError, printable
 from rsajax.referents import css
 from rsajax.referents.kind import Parsed, resampled
+lazy from rsajax.data import corpora
+lazy from rsajax.data.rounds import Rounds
+lazy from rsajax.runs import evaluation
+lazy from rsajax.runs.conversation import Conversation
+lazy from rsajax.runs.run import Run, load
 
-if TYPE_CHECKING:
-    from rsajax.data.rounds import Rounds
-    from rsajax.runs.conversation import Conversation
-    from rsajax.runs.run import Run
-
-T = TypeVar("T")
 _SWATCH_WIDTH, _SWATCH_HEIGHT, _PICTURE_SIDE = 14, 4, 24
 _TIMES, _MOST_TARGETS = 4, 12  # where targets come again: about how often, and how many
 _MOST_SHARES = 5
@@ -55,8 +54,6 @@ def main(arguments: Sequence[str]) -> None:
     options.require_data(given)
     runtime.configure({}, members=1)
 
-    from rsajax.runs.run import load
-
     run = load(given.get("workdir"), model=given.get("model"))
     role = given.get("role", "both")
     Game(run, literal=given.get("literal", False), pictures=_offered(run, "pictures") or {}).play(
@@ -67,10 +64,8 @@ def main(arguments: Sequence[str]) -> None:
     )
 
 
-def _deck(run: "Run", given: options.Given) -> "Rounds":
+def _deck(run: Run, given: options.Given) -> Rounds:
     """The rounds whose referents are like those that the run was trained on."""
-    from rsajax.data import corpora
-    from rsajax.runs import evaluation
 
     if "data" in given:
         rounds = corpora.read_for(run.kind, given["data"], **options.of_data(given))
@@ -90,7 +85,7 @@ def _deck(run: "Run", given: options.Given) -> "Rounds":
     return rounds[~strange]
 
 
-def _offered(run: "Run", what: str) -> Any:
+def _offered(run: Run, what: str) -> Any:
     """A registered corpus may have a function for a `deck` of its own, and one for `pictures`."""
     source = run.workdir.origin.get("source")
     corpus = registry.parts("corpus").get(source) if isinstance(source, str) else None
@@ -106,7 +101,7 @@ class Deal(NamedTuple):
         return [Parsed(referent) for referent in self.context]
 
 
-def deal(deck: "Rounds", seed: int, *, targets: int | None = None) -> Iterator[Deal]:
+def deal(deck: Rounds, seed: int, *, targets: int | None = None) -> Iterator[Deal]:
     """The deck's rounds without end, in a random order and with their referents shuffled.
 
     Given a number of `targets`, it deals that many referents of the first rounds over and over.
@@ -138,7 +133,7 @@ def _console() -> Console:
 class Game:
     """A person and a run, who score together."""
 
-    run: "Run"
+    run: Run
     _: dataclasses.KW_ONLY
     literal: bool = False
     pictures: Mapping[Any, np.ndarray] = dataclasses.field(default_factory=dict)  # not its kind's
@@ -148,7 +143,7 @@ class Game:
     def _noun(self) -> str:
         return "shape" if self.pictures else self.run.kind.noun
 
-    def play(self, deck: "Rounds", *, roles: Sequence[str], count: int, seed: int) -> None:
+    def play(self, deck: Rounds, *, roles: Sequence[str], count: int, seed: int) -> None:
         """Plays `count` rounds, or until the person leaves. They take the roles in turn."""
         with contextlib.suppress(ImportError):
             importlib.import_module("readline")  # gives `input` its editing keys
@@ -172,7 +167,7 @@ class Game:
             self.out.print(f"\nFinal score: {sum(wins)} of {len(wins)}.", style="bold")
             self.out.print(f"--seed={seed} deals these rounds again.")
 
-    def _listen(self, game: "Conversation", dealt: Deal) -> tuple[bool, str]:
+    def _listen(self, game: Conversation, dealt: Deal) -> tuple[bool, str]:
         numbers = [str(place + 1) for place in range(len(dealt.context))]
 
         def place_of(answer: str) -> int:
@@ -187,7 +182,7 @@ class Game:
         game.tell(choice=pick)
         return pick == dealt.target, f"It meant {self._noun} {dealt.target + 1}."
 
-    def _speak(self, game: "Conversation", dealt: Deal) -> tuple[bool, str]:
+    def _speak(self, game: Conversation, dealt: Deal) -> tuple[bool, str]:
         def hear(answer: str) -> np.ndarray:
             if not tokenize(answer):
                 raise UserError("Type a few words, or q to quit.")
@@ -214,7 +209,7 @@ class Game:
 
         self.out.print(Columns(itertools.starmap(card, enumerate(context)), padding=(1, 2)))
 
-    def _ask(self, prompt: str, interpret: Callable[[str], T]) -> T:
+    def _ask[T](self, prompt: str, interpret: Callable[[str], T]) -> T:
         """Asks until an answer makes sense. Quitting is the same as the end of input."""
         while True:
             try:

@@ -11,15 +11,20 @@ The same command again resumes a run that was stopped.
 import functools
 import shlex
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from etils import epath
 
 from rsajax import config, papers
 from rsajax.cli import options, runtime
 from rsajax.config import Setting
 from rsajax.errors import UserError
-
-if TYPE_CHECKING:
-    from etils import epath
+lazy from rsajax.analysis import report
+lazy from rsajax.papers import record
+lazy from rsajax.runs import job, provenance, suitability
+lazy from rsajax.storage import files
+lazy from rsajax.storage.files import absolute, is_file, read_json, write_bytes
+lazy from rsajax.training import checkpoints, devices
 
 FLAGS = {
     "paper": Setting(str, "Which; cheung_emerson by default.", papers.PAPERS),
@@ -34,7 +39,6 @@ _SETTINGS = {name: config.SETTINGS[name] for name in papers.SETTINGS}
 
 def main(arguments: Sequence[str]) -> None:
     given = options.parse(arguments, __doc__, _groups)
-    from rsajax.storage.files import absolute
 
     if "findings" in given:
         if len(given) > 1:
@@ -53,12 +57,8 @@ def _groups() -> options.Groups:
     }
 
 
-def _measure(given: dict[str, Any]) -> "epath.Path | None":
+def _measure(given: dict[str, Any]) -> epath.Path | None:
     """Finishes the experiment. The leader returns the path of its findings."""
-    from rsajax.papers import record
-    from rsajax.runs import job, provenance, suitability
-    from rsajax.storage import files
-    from rsajax.training import checkpoints, devices
 
     name, quick = given.get("paper", papers.PAPERS[0]), given.get("quick", False)
     paper, command, also = papers.load(name), _command(given), given.get("models", [])
@@ -109,14 +109,12 @@ def _command(given: Mapping[str, Any]) -> str:
     return shlex.join(["rsajax", "reproduce", *(flag(name, given[name]) for name in names)])
 
 
-def _write_report(path: "epath.Path") -> None:
-    from rsajax.storage.files import is_file, read_json, write_bytes
+def _write_report(path: epath.Path) -> None:
 
     remedy = "give the findings.json of a finished run, or delete it and repeat that run's command"
     findings = read_json(path, remedy=remedy)
     if not isinstance(findings, dict) or findings.get("paper") not in papers.PAPERS:
         raise UserError(f"{path} holds no findings; {remedy}.")
-    from rsajax.analysis import report
 
     contents = report.render(papers.load(findings["paper"]).describe(findings))
     # Outside a workdir, only an earlier report may be replaced.

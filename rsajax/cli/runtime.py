@@ -8,6 +8,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+lazy import jax
+
 from rsajax import machine
 from rsajax.cli import cluster
 from rsajax.config import Config, Setting
@@ -58,8 +60,6 @@ def configure(given: dict[str, Any], *, members: int) -> None:
     if flags.get("timings"):
         logging.getLogger("rsajax.timing").setLevel(logging.DEBUG)
     if flags.keys() & {"coordinator", "processes", "process_index"} or flags.get("distributed"):
-        import jax
-
         cluster.join(flags.get("coordinator"), flags.get("processes"), flags.get("process_index"))
         if jax.process_index():
             logging.getLogger("rsajax").setLevel(logging.ERROR)
@@ -70,7 +70,6 @@ def _given_devices() -> int:
 
 
 def _set_up(members: int, devices: int) -> None:
-    import jax
 
     try:
         # Several devices go in step, at the slowest core's pace. One lets each core keep its own.

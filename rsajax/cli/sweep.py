@@ -12,16 +12,19 @@ import io
 import itertools
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
+lazy from etils import epath
 
 from rsajax import config, machine
 from rsajax.cli import options, runtime
 from rsajax.config import Config, NetworkConfig, Setting
 from rsajax.errors import UserError
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from etils import epath
+lazy from rsajax.analysis import sweep_map
+lazy from rsajax.runs import job, suitability, sweep
+lazy from rsajax.storage.files import write_bytes
+lazy from rsajax.training import devices
 
 _AXES = ("optimizer", "learning_rate", "dropout", "weight_decay", "averaging")
 _PAPERS_GRID: dict[str, list[Any]] = {
@@ -54,9 +57,6 @@ def main(arguments: Sequence[str]) -> None:
     if not 0 < wanted.seeds * math.prod(map(len, grid.values())) <= _MAX_NETWORKS:
         raise UserError(f"A sweep trains 1 to {_MAX_NETWORKS:,} networks; change the grid's size.")
     runtime.configure(given, members=len(_points(wanted, network, grid)[1]) * wanted.seeds)
-
-    from rsajax.runs import job, suitability, sweep
-    from rsajax.training import devices
 
     data = given.get("data", job.usual_corpus(model))
     corpus = job.open_corpus(given.get("workdir"), data, **options.of_data(given))
@@ -131,9 +131,7 @@ def _points(
     return base, list(dict.fromkeys(base.replace(**point) for point in points))
 
 
-def _report(ranked: "pd.DataFrame", folder: "epath.Path") -> None:
-    from rsajax.analysis import sweep_map
-    from rsajax.storage.files import write_bytes
+def _report(ranked: pd.DataFrame, folder: epath.Path) -> None:
 
     write_bytes(folder / "sweep.csv", ranked.to_csv(index=False).encode())
     picture = io.BytesIO()

@@ -11,6 +11,9 @@ from collections.abc import Sequence
 
 from rsajax import config
 from rsajax.cli import options, runtime
+lazy from rsajax.cli import scoreboard
+lazy from rsajax.runs import tensorboard, training
+lazy from rsajax.training import devices
 
 
 def main(arguments: Sequence[str]) -> None:
@@ -19,13 +22,7 @@ def main(arguments: Sequence[str]) -> None:
     wanted = config.configure(given.setdefault("model", "base_clamped"), **settings)
     runtime.configure(given, members=wanted.seeds * wanted.copies)
 
-    from rsajax.cli import scoreboard
-    from rsajax.runs import training
-    from rsajax.training import devices
-
     if given.pop("tensorboard", False):
-        from rsajax.runs import tensorboard
-
         given["on_epoch"] = tensorboard.log
     run = training.train(**given)
     if devices.is_leader():

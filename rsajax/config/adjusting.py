@@ -3,15 +3,13 @@
 import difflib
 import functools
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from rsajax.config import registry
 from rsajax.config.schema import Config, ListenerConfig, SpeakerConfig
 from rsajax.config.setting import Setting
 from rsajax.config.suiting import Profile, suit
 from rsajax.errors import UserError
-
-T = TypeVar("T")
 
 # A memory is judged by joint accuracy, which needs a better speaker than L2 does.
 FLUENT_SPEAKER = {
@@ -38,7 +36,7 @@ _SHORTHANDS = {
 }
 
 
-class _Current(Mapping[str, T]):
+class _Current[T](Mapping[str, T]):
     """A table that follows the registry."""
 
     def __init__(self, entries: Callable[[], Mapping[str, T]]) -> None:

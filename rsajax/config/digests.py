@@ -39,7 +39,7 @@ def _definition(code: Callable[..., Any]) -> Definition | None:
     try:
         first = ast.parse(textwrap.dedent(inspect.getsource(code))).body[0]
         return first if isinstance(first, Definition) else None
-    except (OSError, TypeError, SyntaxError):
+    except OSError, TypeError, SyntaxError:
         pass
     # A class in a notebook has no file, but its methods know their cell.
     for method in (function.__code__ for function in _functions(code)):

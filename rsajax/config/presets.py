@@ -5,7 +5,7 @@ from collections.abc import Callable
 from rsajax.config.registry import register
 from rsajax.config.schema import Config, ListenerConfig, SpeakerConfig
 
-Suit = Callable[[Config], Config]
+type Suit = Callable[[Config], Config]
 
 _BASE = ListenerConfig(epochs=40, optimizer="adamw", dropout=0.5, averaging=0.995)
 # From the identity every marginal starts near zero, where the pure rule has little gradient.

@@ -3,13 +3,13 @@
 import contextlib
 import dataclasses
 import functools
-import inspect
 import json
 import pkgutil
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
+from rsajax import signatures
 from rsajax.config.setting import Setting, Value, setting
 from rsajax.errors import UserError
 
@@ -21,8 +21,7 @@ FILLED = {
 }
 HINT = ", or import the module that registers it (a command takes --plugins=MODULE)"
 
-Source = Callable[..., Any] | str
-T = TypeVar("T", bound=Source)
+type Source = Callable[..., Any] | str
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -55,14 +54,14 @@ class Part:
 
     def arguments(self, **available: object) -> dict[str, Any]:
         """Those of the available values that the part's code asks for by name."""
-        wanted = inspect.signature(self.code).parameters
+        wanted = signatures.parameters(self.code)
         return {name: value for name, value in available.items() if name in wanted}
 
 
 _parts: dict[str, dict[str, Part]] = {role: {} for role in ROLES}
 
 
-def register(role: str, name: str, /, **settings: Setting) -> Callable[[T], T]:
+def register[T: Source](role: str, name: str, /, **settings: Setting) -> Callable[[T], T]:
     """A decorator that files a function or a class under a name, for configs and flags to use.
 
     The part's settings are its parameters whose defaults are numbers, words or booleans.
@@ -132,8 +131,8 @@ def _read(value: object, kind: type) -> object:
 
 def _defaults(code: Callable[..., Any]) -> dict[str, Setting]:
     found = {}
-    for name, parameter in inspect.signature(code).parameters.items():
+    for name, parameter in signatures.parameters(code).items():
         if isinstance(default := parameter.default, Value):
-            is_real = parameter.annotation in (float, "float")
+            is_real = parameter.annotation == "float"
             found[name] = setting(float(default) if is_real else default, f"{default} by default.")
     return found

@@ -7,14 +7,13 @@ import dataclasses
 import heapq
 import itertools
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import jax
 import numpy as np
 
-Array = Any  # NumPy on the host, or JAX in a compiled program: the code here only indexes
-Enlarge = Callable[[int], int]  # rounds a size up, so that a compiled program can be reused
-T = TypeVar("T", bound=Hashable)
+type Array = Any  # NumPy on the host, or JAX in a compiled program: the code here only indexes
+type Enlarge = Callable[[int], int]  # rounds a size up, so that a compiled program can be reused
 
 NONE = -1
 
@@ -131,7 +130,7 @@ def strata(sizes: np.ndarray) -> list[np.ndarray]:
     return [rest, *groups]
 
 
-def distinct(items: Iterable[T]) -> tuple[list[T], np.ndarray]:
+def distinct[T: Hashable](items: Iterable[T]) -> tuple[list[T], np.ndarray]:
     """The distinct items, in order of appearance, and each item's index among them."""
     seen: dict[T, int] = {}
     index = np.array([seen.setdefault(item, len(seen)) for item in items], np.int32)

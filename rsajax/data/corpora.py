@@ -114,7 +114,7 @@ def open_source(source: Source, *, referents: Referents = None, **settings: obje
 def _pooled(
     readings: Sequence[Reading], sources: Sequence[Source], of_kind: Mapping[str, object]
 ) -> Reading:
-    first, *others = map(splits.complete, readings, map(label, sources))
+    first, *others = map(splits.complete, readings, map(label, sources), strict=True)
     several, split, notes = [first.rounds], [first.split], list(first.notes)
     for number, (other, source) in enumerate(zip(others, sources[1:], strict=True), 2):
         train = other.rounds[other.split == "train"].compact()

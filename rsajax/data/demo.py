@@ -6,6 +6,7 @@ listener picks a color.
 """
 
 import numpy as np
+lazy from matplotlib.colors import XKCD_COLORS
 
 from rsajax import colors
 from rsajax.data.rounds import SPLITS, Reading, Rounds
@@ -28,7 +29,6 @@ _ALPHA = 4.0
 
 def xkcd_colors() -> tuple[tuple[str, ...], np.ndarray]:
     """The survey's 949 names, the commonest first, and the RGB [949, 3] of each."""
-    from matplotlib.colors import XKCD_COLORS
 
     names = tuple(name.removeprefix("xkcd:") for name in reversed(XKCD_COLORS))
     return names, np.array([css.parse(str(color)) for color in reversed(XKCD_COLORS.values())])
@@ -51,7 +51,9 @@ def simulate() -> Reading:
 
     distinct, referents = catalog(rgb)
     rounds = Rounds(
-        utterances=np.array(list(map(str.format, frames.tolist(), phrases[said])), object),
+        utterances=np.array(
+            list(map(str.format, frames.tolist(), phrases[said], strict=True)), object
+        ),
         referents=referents,
         catalog=distinct,
         game=np.array([f"demo-{1 + index // ROUNDS_A_GAME}" for index in range(count)], object),

@@ -13,6 +13,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from tqdm import tqdm
+lazy import pooch
+lazy import requests
 
 from rsajax.data.rounds import Reading
 from rsajax.errors import UserError
@@ -59,7 +61,7 @@ def unpacked(archive: Path, wanted: re.Pattern[str]) -> dict[str, bytes]:
                         return {}
                     if file := members.extractfile(member):
                         files[match[1]] = file.read()
-    except (OSError, EOFError, tarfile.TarError, zlib.error):
+    except OSError, EOFError, tarfile.TarError, zlib.error:
         return {}
     return files
 
@@ -118,8 +120,6 @@ def _download(
     urls: Sequence[str], draft: Path, is_intact: Callable[[Path], bool], shows_bytes: bool
 ) -> str | None:
     """Tries each address in turn. Returns why the last one failed, or None on success."""
-    import pooch
-    import requests
 
     failure, unreachable = None, set()
     for url in urls:
@@ -130,7 +130,7 @@ def _download(
             with tqdm(total=1, unit="B", unit_scale=True, disable=hidden, leave=False) as bar:
                 get = pooch.HTTPDownloader(progressbar=bar, timeout=TIMEOUT, chunk_size=2**16)
                 get(url, str(draft), None)
-        except (requests.ConnectionError, requests.Timeout):
+        except requests.ConnectionError, requests.Timeout:
             unreachable.add(host)
             failure = f"no answer from {host}"
         except requests.HTTPError as error:

@@ -29,7 +29,8 @@ def simulate() -> Reading:
     splits = np.repeat(np.array(SPLITS, object), GAMES)
     for game, split in enumerate(splits):
         nouns = (2 * np.arange(len(SHAPES)) + random.integers(7)) % len(_NOUNS)
-        poses, parts = (np.arange(len(SHAPES)) + random.integers(3, size=(2, len(SHAPES)))) % 8
+        shifts = random.integers(3, size=(2, len(SHAPES)))
+        poses, parts = ((np.arange(len(SHAPES)) + shifts) % 8).tolist()
         for repetition in range(REPETITIONS):
             for shape in random.permutation(len(SHAPES)):
                 words = _POSES[poses[shape]], _NOUNS[nouns[shape]], _PARTS[parts[shape]]

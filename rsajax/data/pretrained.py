@@ -5,15 +5,16 @@ import functools
 import json
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import numpy as np
+lazy import huggingface_hub
+lazy import safetensors.numpy
+lazy import tokenizers
+lazy from huggingface_hub import errors
 
 from rsajax.config.built_in import TEXT_MODEL as DEFAULT
 from rsajax.errors import UserError
-
-if TYPE_CHECKING:
-    import tokenizers
 
 # The published results rest on this commit. Any other model follows its main branch.
 _REVISIONS = {DEFAULT: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"}
@@ -25,7 +26,6 @@ _SUPPORTED = {
     "position_embedding_type": "absolute",
     "is_decoder": False,
 }
-_T = TypeVar("_T")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,7 +68,6 @@ def load(source: str | Path = DEFAULT) -> Pretrained:
 
     Hugging Face's client caches what it downloads, so a name works offline the second time.
     """
-    import safetensors.numpy
 
     config = _read(source, "config.json", _parse_config)
     tokenizer = _read(source, "tokenizer.json", _parse_tokenizer)
@@ -78,9 +77,8 @@ def load(source: str | Path = DEFAULT) -> Pretrained:
 
 
 @functools.lru_cache(maxsize=4)
-def _compile(definition: str, max_length: int) -> "tokenizers.Tokenizer":
+def _compile(definition: str, max_length: int) -> tokenizers.Tokenizer:
     """One for each length, since changing a tokenizer's settings would disturb other threads."""
-    import tokenizers
 
     tokenizer = tokenizers.Tokenizer.from_str(definition)
     tokenizer.encode_special_tokens = True  # a typed "[SEP]" stays text
@@ -89,7 +87,7 @@ def _compile(definition: str, max_length: int) -> "tokenizers.Tokenizer":
     return tokenizer
 
 
-def _read(source: str | Path, name: str, parse: Callable[[Path], _T]) -> _T:
+def _read[T](source: str | Path, name: str, parse: Callable[[Path], T]) -> T:
     folder = Path(source).expanduser()
     path = folder / name if folder.is_dir() else _download(str(source), name)
     if not path.is_file():
@@ -103,8 +101,6 @@ def _read(source: str | Path, name: str, parse: Callable[[Path], _T]) -> _T:
 
 
 def _download(model: str, name: str) -> Path:
-    import huggingface_hub
-    from huggingface_hub import errors
 
     try:
         return Path(huggingface_hub.hf_hub_download(model, name, revision=_REVISIONS.get(model)))

@@ -4,9 +4,10 @@ import dataclasses
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from rsajax.config import registry
 from rsajax.data.rounds import SPLITS, Corpus, Reading, Rounds, joined
@@ -14,12 +15,10 @@ from rsajax.errors import UserError
 from rsajax.referents import Catalog, Kind, registered
 from rsajax.referents.colors import Colors
 from rsajax.referents.kind import parsed
+lazy from rsajax.data import attributes, monroe, refbank, simple, table
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | Corpus | Reading | Sequence[Source]"
-Referents: TypeAlias = "str | os.PathLike[str] | pd.DataFrame | Kind | None"
+type Source = str | os.PathLike[str] | pd.DataFrame | Corpus | Reading | Sequence[Source]
+type Referents = str | os.PathLike[str] | pd.DataFrame | Kind | None
 PREFIX = "data_"  # of a registered corpus's settings, among a run's
 
 
@@ -90,8 +89,6 @@ def _read(source: Any, referents: Referents, of_kind: Mapping[str, object]) -> t
             "of your own needs its module imported, with --plugins=MODULE)."
         )
 
-    from rsajax.data import monroe, refbank, simple, table
-
     if path and os.path.exists(path / "trials.csv"):
         kind = _kind("names" if referents is None else referents, of_kind)
         return refbank.read(path, kind.within(path.absolute())), True
@@ -122,8 +119,6 @@ def _kind(referents: Referents, settings: Mapping[str, object]) -> Kind:
             f"one of {', '.join(registry.parts('referents'))} (a kind of your own needs its "
             "module imported, with --plugins=MODULE)."
         )
-
-    from rsajax.data import attributes
 
     return attributes.read(referents, settings)
 

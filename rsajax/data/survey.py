@@ -55,7 +55,7 @@ def load(simulated: bool = False) -> Survey:
     cache = folders.cache_dir() / f"survey-{DIGEST[:16]}.npz"
     try:
         return _assemble(archive.unpack(cache.read_bytes()))
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError:
         pass  # absent or damaged, so it is built again
     arrays = _from_archive(folders.data_dir() / FILE_NAME)
     # A cache that cannot be written costs only time.
@@ -86,7 +86,7 @@ def _from_archive(path: Path) -> _Arrays:
     def is_intact(archive: Path) -> bool:
         try:
             parsed, digest = _parse(_unpack(archive))
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             return False
         arrays.update(parsed)
         return digest == DIGEST

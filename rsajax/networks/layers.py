@@ -1,6 +1,5 @@
 """Small pieces that the networks share."""
 
-import inspect
 import math
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +9,7 @@ import jax
 import jax.numpy as jnp
 from jax.typing import ArrayLike
 
+from rsajax import signatures
 from rsajax.referents import Features
 
 MOST_ATTRIBUTES = 256  # more features than this are taken for an embedding
@@ -65,4 +65,4 @@ def drop(module: nn.Module, x: jax.Array, rate: ArrayLike | None) -> jax.Array:
 
 def dropout_for(module: nn.Module, rate: ArrayLike | None) -> dict[str, ArrayLike | None]:
     """The rate as a keyword, for a module that asks for it."""
-    return {"dropout": rate} if "dropout" in inspect.signature(module.__call__).parameters else {}
+    return {"dropout": rate} if "dropout" in signatures.parameters(module.__call__) else {}

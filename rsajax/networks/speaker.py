@@ -107,7 +107,7 @@ class Context(NamedTuple):
     sight: Features | None  # what a `Glance` looks at
 
 
-Prepared = tuple[Context, jax.Array]  # with the LSTM's cell
+type Prepared = tuple[Context, jax.Array]  # with the LSTM's cell
 
 
 class Speaker(nn.Module):

@@ -22,7 +22,7 @@ class Step:
     title: str
     work: Callable[..., object]
     items: Sequence[Any] | None = None
-    after: Sequence["Step"] = ()
+    after: Sequence[Step] = ()
 
 
 def run(steps: Sequence[Step], *, overlap: bool) -> None:

@@ -43,7 +43,7 @@ class Colors(Kind):
                 return red, green, blue
         except UserError:
             raise
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             pass
         raise UserError(
             f"{reprlib.repr(cell)} is not a color; give a hex or CSS string, or RGB as three "

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping, Set
 from typing import Any, Self
 
 import numpy as np
+lazy from matplotlib.colors import XKCD_COLORS
 
 from rsajax.errors import UserError
 from rsajax.referents import css
@@ -60,7 +61,7 @@ class Column:
         shape = length, *self.values.shape[1:]
         return type(self)(self.holds, np.full(shape, gap, self.values.dtype))
 
-    def like(self, other: "Column", name: str) -> "Column":
+    def like(self, other: Column, name: str) -> Column:
         """This column, read as the other one was."""
         if (self.holds, self.values.shape[1:]) == (other.holds, other.values.shape[1:]):
             return self
@@ -144,8 +145,6 @@ def color(cell: object) -> css.RGB:
     try:
         return Colors().parse(cell)
     except UserError:
-        from matplotlib.colors import XKCD_COLORS
-
         if named := XKCD_COLORS.get(f"xkcd:{words(cell).replace('gray', 'grey')}"):
             return css.parse(str(named))
         raise

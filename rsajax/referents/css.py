@@ -5,6 +5,8 @@ import re
 import reprlib
 from collections.abc import Iterable
 
+lazy from PIL import ImageColor  # it has CSS's names, and loads far sooner than matplotlib
+
 from rsajax.errors import UserError
 
 RGB = tuple[float, float, float]
@@ -33,8 +35,6 @@ def parse(color: str) -> RGB:
         return _from_function(match[1], match[2], color)
     if len(text) <= _MAX_LENGTH and (match := _TRIPLE.fullmatch(text)):
         return _from_triple(match[1], color)
-
-    from PIL import ImageColor  # it has CSS's names, and loads far sooner than matplotlib
 
     if (name := re.sub(r"[ _-]", "", text)) in ImageColor.colormap:
         red, green, blue, *_ = ImageColor.getrgb(name)

@@ -22,7 +22,7 @@ def parts(cell: Any, like: Mapping[str, Column]) -> list[Mapping[str, Any]] | No
     if isinstance(cell, str) and cell.lstrip().startswith(("{", "[")):
         try:
             cell = json.loads(cell)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return None
     if hasattr(cell, "to_dict"):  # a DataFrame of parts, or a Series
         cell = cell.to_dict("records") if cell.ndim == 2 else cell.to_dict()

@@ -11,7 +11,7 @@ import numpy as np
 
 from rsajax.errors import UserError
 
-Referent = Any  # hashable, and otherwise its kind's own affair
+type Referent = Any  # hashable, and otherwise its kind's own affair
 # How spreadsheets, R, pandas and people mark a value that is not there, in lowercase.
 GAPS = frozenset({"", "-", "na", "n/a", "#n/a", "<na>", "nan", "null"})
 
@@ -91,7 +91,7 @@ class Kind:
         """The kind without what it learned from its corpus, so that it can take in another."""
         return self
 
-    def adopt(self, catalog: "Catalog") -> Sequence[Referent]:
+    def adopt(self, catalog: Catalog) -> Sequence[Referent]:
         """Another catalog's referents as this kind's own, or else a `UserError`."""
         if class_path(type(catalog.kind)) != class_path(type(self)):
             raise UserError(
@@ -119,7 +119,7 @@ class Catalog:
     kind: Kind
     referents: Sequence[Referent]
     _features: dict[str, Features] = dataclasses.field(default_factory=dict, init=False, repr=False)
-    _seen_by: dict[int, "Catalog"] = dataclasses.field(default_factory=dict, init=False, repr=False)
+    _seen_by: dict[int, Catalog] = dataclasses.field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.referents)
@@ -133,7 +133,7 @@ class Catalog:
         """[M]: each referent's place in its kind's order."""
         return np.argsort(self.kind.order(self.referents))
 
-    def seen_by(self, kind: Kind) -> "Catalog":
+    def seen_by(self, kind: Kind) -> Catalog:
         """The same referents as another kind's. It is kept, so that its features are too."""
         if id(kind) not in self._seen_by:
             self._seen_by[id(kind)] = Catalog(kind, kind.adopt(self))
@@ -156,7 +156,7 @@ class Catalog:
         remedy = f"return an array [{len(self)}, F], or Features [{len(self)}, P, F] with a mask"
         try:
             values = np.asarray(found.values if isinstance(found, Features) else found, np.float32)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise UserError(f"{method} gave no array of numbers; {remedy}.") from None
         shape = list(values.shape)
         if isinstance(found, Features):

@@ -10,12 +10,13 @@ from typing import Self
 
 import numpy as np
 from PIL import Image, ImageOps
+lazy import resvg_py
 
-from rsajax.errors import UserError
+from rsajax.errors import UserError, require_extra
 
 MAX_BYTES = 50_000_000
 THUMBNAIL = 112  # pixels a side
-NEEDS_EXTRA = "Pictures need more than a plain install; run pip install 'rsajax[transformers]'."
+
 
 _UNREADABLE = (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError)
 
@@ -115,10 +116,7 @@ def _square(content: bytes, side: int, source: Path | bytes) -> Image.Image:
 
 
 def _rendered(svg: str, side: int) -> bytes:
-    try:
-        import resvg_py
-    except ImportError:
-        raise UserError(NEEDS_EXTRA) from None
+    require_extra("transformers", "Pictures", "resvg_py")
     has_text = "text" in svg  # finding the fonts takes longer than the drawing
     return resvg_py.svg_to_bytes(
         svg.strip(), width=side, height=side, dpi=96, skip_system_fonts=not has_text

@@ -34,7 +34,7 @@ class Sheet:
         return cls(ids, starts, {name: column[order] for name, column in columns.items()})
 
     @classmethod
-    def of_things(cls, things: Sequence["Thing"], like: Mapping[str, Column]) -> Self:
+    def of_things(cls, things: Sequence[Thing], like: Mapping[str, Column]) -> Self:
         """Things from any sheets, in columns like these. One that a sheet lacks has gaps."""
         sizes = np.array([thing.size for thing in things], int)
         starts = np.concatenate([[0], sizes.cumsum()])
@@ -53,7 +53,7 @@ class Sheet:
         return cls([thing.id for thing in things], starts, columns)
 
     @functools.cached_property
-    def things(self) -> dict[str, "Thing"]:
+    def things(self) -> dict[str, Thing]:
         return {name: Thing(self, index) for index, name in enumerate(self.ids)}
 
     @functools.cached_property

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import functools
 import hashlib
-import inspect
 import logging
 import uuid
 from collections.abc import Callable, Sequence
@@ -12,9 +11,12 @@ from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
+lazy import torch
+lazy import transformers
 
-from rsajax.errors import UserError
-from rsajax.referents.pictures import NEEDS_EXTRA, Picture
+from rsajax import signatures
+from rsajax.errors import UserError, require_extra
+from rsajax.referents.pictures import Picture
 from rsajax.storage import archive, atomic, folders
 
 _BATCH = 16
@@ -80,11 +82,7 @@ class Vision:
         return found
 
     def _load(self) -> Callable[[Sequence[Picture]], np.ndarray]:
-        try:
-            import torch
-            import transformers
-        except ImportError:
-            raise UserError(NEEDS_EXTRA) from None
+        require_extra("transformers", "Pictures", "torch", "transformers")
         source = str(Path(self.model).expanduser())
         try:
             recipe, _ = transformers.ImageProcessingMixin.get_image_processor_dict(source)
@@ -97,7 +95,7 @@ class Vision:
         size = recipe.get("crop_size") or recipe.get("size") or 224
         side = self.pixels or (min(filter(None, size.values())) if isinstance(size, dict) else size)
         mean, spread = (np.float32(recipe.get(key, 0.5)) for key in ("image_mean", "image_std"))
-        stretches = "interpolate_pos_encoding" in inspect.signature(network.forward).parameters
+        stretches = "interpolate_pos_encoding" in signatures.parameters(network.forward)
         options = {"interpolate_pos_encoding": True} if stretches else {}
 
         def embed(pictures: Sequence[Picture]) -> np.ndarray:

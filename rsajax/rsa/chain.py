@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import math
 from collections.abc import Callable
-from typing import TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -13,8 +12,6 @@ from jax import Array
 from rsajax.rsa.agents import Costs
 from rsajax.rsa.steps import Heard, listen
 from rsajax.rsa.sums import EXACT, ORDINARY, UNSHIFTED, Sums
-
-Result = TypeVar("Result")
 
 # The length from which a loop over an axis fills a CPU's vector registers.
 _LONG_AXIS = 32
@@ -83,7 +80,9 @@ class Chain:
         return jnp.moveaxis(jax.lax.broadcast_to_rank(table, self._rank), self._moved, -1)
 
 
-def run(rules: Rules, alphas: Array, keep: Callable[[Array, Array, Array], Result]) -> Result:
+def run[Result](
+    rules: Rules, alphas: Array, keep: Callable[[Array, Array, Array], Result]
+) -> Result:
     """Returns what `keep` takes of the last listener, all listeners and all speakers."""
 
     def follow(sums: Sums) -> Result:

@@ -5,14 +5,14 @@ import functools
 import math
 from collections.abc import Callable
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-Axes = int | tuple[int, ...]
-Numbers: TypeAlias = Any  # A JAX or a NumPy array; type checkers cannot follow `namespace`.
+type Axes = int | tuple[int, ...]
+type Numbers = Any  # A JAX or a NumPy array; type checkers cannot follow `namespace`.
 
 # XLA reduces a short axis slowly on CPU. Up to this length, combining slices is quicker.
 _SHORT_AXIS = 4

@@ -15,8 +15,8 @@ from rsajax.rsa.shapes import as_table, prior_for
 from rsajax.rsa.steps import listen, speak
 from rsajax.rsa.sums import ORDINARY
 
-Words = tuple[Hashable, ...]
-_STOP = object()  # Ends every utterance, so that "red" can be said beside "red dress".
+type Words = tuple[Hashable, ...]
+_STOP = sentinel("_STOP")  # Ends an utterance, so that "red" can be said beside "red dress".
 
 
 @jax.tree_util.register_dataclass

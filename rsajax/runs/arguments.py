@@ -4,10 +4,11 @@ import numbers
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence, Set
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy import pandas as pd
 
 from rsajax.agents.protocols import Alternatives
 from rsajax.agents.utterances import Utterances
@@ -18,16 +19,13 @@ from rsajax.errors import UserError
 from rsajax.referents import Catalog, Kind
 from rsajax.referents.kind import parsed
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 # Each is one round's, or holds one for each round.
-Texts: TypeAlias = "str | Sequence[str] | np.ndarray | pd.Series"
-Contexts: TypeAlias = "Sequence[object] | np.ndarray | pd.DataFrame"
-Targets: TypeAlias = "int | Sequence[int] | np.ndarray | pd.Series"
-Options: TypeAlias = "Sequence[str] | Sequence[Sequence[str]] | Alternatives | None"
-Prior: TypeAlias = "ArrayLike | Mapping[Any, float] | None"
-Costs: TypeAlias = "Callable[[str], float] | Mapping[str, float] | None"
+type Texts = str | Sequence[str] | np.ndarray | pd.Series
+type Contexts = Sequence[object] | np.ndarray | pd.DataFrame
+type Targets = int | Sequence[int] | np.ndarray | pd.Series
+type Options = Sequence[str] | Sequence[Sequence[str]] | Alternatives | None
+type Prior = ArrayLike | Mapping[Any, float] | None
+type Costs = Callable[[str], float] | Mapping[str, float] | None
 
 _MAX_LEVEL = 1000
 _MAX_ALTERNATIVES = 10_000
@@ -52,7 +50,7 @@ def aimed_rounds(kind: Kind, utterance: Any, context: Any, target: Any) -> tuple
         targets = [operator.index(each) for each in np.broadcast_to(target, len(rounds))]
         if np.all((np.array(targets) >= 0) & (targets < rounds.present.sum(axis=1))):
             return with_target(rounds, np.array(targets)), single
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise UserError(
         f"The target is a {kind.noun}'s place in its list, from 0; give one, or one a round."
@@ -120,7 +118,7 @@ def as_log_prior(prior: Any, rounds: Rounds) -> np.ndarray:
                 row[: len(own)] = own * present[: len(own)]
     except UserError:
         raise
-    except (TypeError, ValueError, IndexError):
+    except TypeError, ValueError, IndexError:
         raise UserError(f"{remedy}: a list in their order, a list a round, or a dict.") from None
     if not (np.all((weights >= 0) & (weights < np.inf)) and weights.any(axis=1).all()):
         raise UserError(f"{remedy}, with some above 0 in each round; these are not logs.")
@@ -167,7 +165,7 @@ def _is_context(kind: Kind, value: Any) -> bool:
         return True
     try:
         kind.parse(value)
-    except (AttributeError, LookupError, TypeError, ValueError):
+    except AttributeError, LookupError, TypeError, ValueError:
         return True
     return False
 

@@ -76,5 +76,5 @@ class Experience:
             )
 
     @functools.cached_property
-    def _tree(self) -> "scipy.spatial.KDTree":
+    def _tree(self) -> scipy.spatial.KDTree:
         return scipy.spatial.KDTree(self.arrays["places"])

@@ -16,7 +16,7 @@ import numpy as np
 from rsajax.config.schema import fingerprint
 from rsajax.data.rounds import SPLITS, Corpus, Reading, own_games
 
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 _NETWORK: Json = {"epochs": 10, "optimizer": "adam", "learning_rate": 1e-3, "schedule": "constant"}
 _NETWORK |= {"weight_decay": 0.01, "dropout": 0.0, "averaging": 0.0, "batch_size": 128}

@@ -26,7 +26,7 @@ class _Memory:
     params: Mapping[str, Any]
     usual_weights = (1.0,)
 
-    def empty(self) -> "_Notes":
+    def empty(self) -> _Notes:
         keys = np.zeros((_SLOTS, len(self.key(""))), np.float32)
         return _Notes(self, keys, np.zeros((_SLOTS, 2 * self.params["gains"].shape[1]), np.float32))
 

@@ -3,9 +3,10 @@
 import dataclasses
 import functools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import numpy as np
+lazy import pandas as pd  # a third of a second, which `listen` and `speak` do without
 
 from rsajax import rsa
 from rsajax.agents import alternatives as sources
@@ -21,17 +22,14 @@ from rsajax.runs import arguments, game_memories, predictions
 from rsajax.runs.arguments import Contexts, Costs, Options, Prior, Texts
 from rsajax.runs.opened import Opened
 
-if TYPE_CHECKING:
-    import pandas as pd  # a third of a second, which `listen` and `speak` do without
-
 
 @dataclasses.dataclass(frozen=True)
 class Explanation:
     """L2's work on one round. Rows are utterances, the heard one first; columns are referents."""
 
-    l0: "pd.DataFrame"
-    s1: "pd.DataFrame"
-    l2: "pd.DataFrame"
+    l0: pd.DataFrame
+    s1: pd.DataFrame
+    l2: pd.DataFrame
     unknown_words: list[str]
 
     @property
@@ -117,7 +115,6 @@ class Listening(Opened):
         extrapolate: bool = False,
     ) -> Explanation:
         """The alternatives, and the L0, S1 and L2 tables, of one round."""
-        import pandas as pd
 
         rounds = from_lists([utterance], [cast(Sequence[object], colors)], self.kind)
         self._admit(rounds, extrapolate)

@@ -13,7 +13,7 @@ from rsajax.errors import UserError
 from rsajax.storage import files
 from rsajax.storage.files import PathLike
 
-Kind = Literal["figures", "predictions"]
+type Kind = Literal["figures", "predictions"]
 
 # A run takes these for its own work, even if it has not written them yet.
 _NAMES_IN_A_WORKDIR = {
@@ -72,7 +72,7 @@ def _are_figures(content: bytes) -> bool:
             for agent in agents
             for figure in ("accuracy", "perplexity", "calibration_error")
         )
-    except (AttributeError, KeyError, TypeError, ValueError):
+    except AttributeError, KeyError, TypeError, ValueError:
         return False
 
 
@@ -80,7 +80,7 @@ def _are_predictions(content: bytes) -> bool:
     """Whether it has the columns of `evaluation.by_round` alone, and a pick in every row."""
     try:
         header, *rows = csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""))
-    except (csv.Error, ValueError):
+    except csv.Error, ValueError:
         return False
     picks = {name: place for place, name in enumerate(header) if name.endswith("_pick")}
     agents = [name.removesuffix("_pick") for name in picks]

@@ -14,7 +14,7 @@ from rsajax.agents.utterances import Utterances
 from rsajax.data.rounds import Rounds
 from rsajax.training import progress
 
-Predictions = dict[str, np.ndarray]
+type Predictions = dict[str, np.ndarray]
 
 
 def predict(

@@ -13,7 +13,7 @@ from rsajax.runs.workdir import Workdir
 from rsajax.storage import files
 from rsajax.training import checkpoints
 
-Basis = Iterable[epath.Path]
+type Basis = Iterable[epath.Path]
 
 
 def is_current(workdir: Workdir, path: epath.Path, basis: Basis) -> bool:

@@ -1,9 +1,10 @@
 """A run as a speaker."""
 
 import dataclasses
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd  # a third of a second, which `listen` and `speak` do without
 
 from rsajax.agents.dyad import Dyad
 from rsajax.agents.speaking import CLEAREST_ALPHA, Helpful, pick
@@ -12,9 +13,6 @@ from rsajax.errors import UserError
 from rsajax.runs import arguments
 from rsajax.runs.arguments import Contexts, Costs, Options, Targets, Texts
 from rsajax.runs.opened import Opened
-
-if TYPE_CHECKING:
-    import pandas as pd  # a third of a second, which `listen` and `speak` do without
 
 
 class Speaking(Opened):
@@ -68,9 +66,8 @@ class Speaking(Opened):
         alpha: float | None = None,
         cost: Costs = None,
         extrapolate: bool = False,
-    ) -> "pd.Series":
+    ) -> pd.Series:
         """The probability of each utterance that `speak` weighs in one round, likeliest first."""
-        import pandas as pd
 
         rounds, single = arguments.aimed_rounds(self.kind, "", colors, target)
         if not single:

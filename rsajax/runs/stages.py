@@ -18,6 +18,7 @@ from rsajax.training import checkpoints, devices, loop, memory_task
 from rsajax.training.listener_task import ListenerTask
 from rsajax.training.speaker_task import SpeakerTask
 from rsajax.training.steps import Curves, Params, Task
+lazy from rsajax.data.everyday import echoes  # with SciPy, which other models start without
 
 _FEWEST_DEV_ROUNDS = 1500  # with fewer, chance picks the epoch to keep
 _ENOUGH_DEV_ROUNDS = 4000
@@ -85,8 +86,6 @@ def _task(job: Job, config: NetworkConfig) -> Task:
     assert isinstance(config, ListenerConfig)
     listener, train = loading.listener(job.workdir, config, seeds=()), labeled(train, config.labels)
     if config.echoes:
-        from rsajax.data.everyday import echoes  # with SciPy, which other models start without
-
         if (recipe := (config.share, config.labels, config.echoes)) not in job.echoed:
             job.echoed[recipe] = echoes.extended(train, config.echoes, job.workdir.vocabulary)
         train = job.echoed[recipe]

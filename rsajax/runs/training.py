@@ -13,12 +13,13 @@ from rsajax.runs.job import Epoch
 from rsajax.runs.run import Run, load
 from rsajax.storage.files import PathLike
 from rsajax.training import devices
+lazy from rsajax.runs import repetitions  # with matplotlib, which other runs do without
 
 
 def train(
     model: str | Config = "base_clamped",
     *,
-    data: "corpora.Source | None" = None,
+    data: corpora.Source | None = None,
     referents: corpora.Referents = None,
     workdir: PathLike | None = None,
     on_epoch: Callable[[Epoch], object] | None = None,
@@ -62,8 +63,6 @@ def train(
     with job.start(path, corpus, experiment, config.networks, on_epoch) as started:
         scoring.run(started, config)
         if config.remembers_games and devices.is_leader():
-            from rsajax.runs import repetitions  # with matplotlib, which other runs do without
-
             repetitions.record(load(path), getattr(corpus, config.splits[-1]))
     return load(path)
 

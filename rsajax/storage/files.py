@@ -26,7 +26,7 @@ _SCHEMES = ("gs", "s3", "az", "hf")
 _SCHEME = re.compile(r"(\w+)://")
 _MISSING = (FileNotFoundError, NotADirectoryError)
 
-PathLike = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 
 class StorageError(UserError):

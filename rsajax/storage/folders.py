@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+lazy import platformdirs
+
 
 def data_dir() -> Path:
     """The folder of the corpora, which may be read-only: RSAJAX_DATA_DIR or the user's cache."""
@@ -17,6 +19,5 @@ def cache_dir() -> Path:
 def _folder(variable: str) -> Path:
     if chosen := os.environ.get(variable):
         return Path(chosen).expanduser().absolute()
-    import platformdirs
 
     return platformdirs.user_cache_path("rsajax", appauthor=False)

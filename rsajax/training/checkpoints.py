@@ -13,6 +13,7 @@ import jax
 import numpy as np
 from etils import epath
 from flax import traverse_util
+lazy from orbax.checkpoint import multihost  # a second's work, which one process is spared
 
 from rsajax.errors import UserError
 from rsajax.storage import archive, files
@@ -57,8 +58,6 @@ def await_other_processes() -> None:
     placeholder = logging.NullHandler()
     logging.root.addHandler(placeholder)
     try:
-        from orbax.checkpoint import multihost  # a second's work, which one process is spared
-
         multihost.get_barrier_sync_fn()(key=f"rsajax_{next(_meetings)}", timeout_ms=1000 * _A_WEEK)
     except (RuntimeError, TimeoutError) as error:
         raise UserError(

@@ -10,7 +10,7 @@ import itertools
 import queue
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent import futures
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import jax
 import numpy as np
@@ -18,9 +18,6 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from rsajax import machine
 from rsajax.compiling import in_float32, on_accelerator
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 # A CPU core is fastest with one member in its cache; an accelerator needs many to be kept busy.
 _MEMBERS_ON_AN_ACCELERATOR = 32
@@ -50,11 +47,11 @@ class Wave:
         """How many waves to run at a time. One CPU device runs as many programs as it has cores."""
         return 1 if on_accelerator() else max(1, _cores() // self.mesh.size)
 
-    def share(self, tree: T) -> T:
+    def share[T](self, tree: T) -> T:
         """Copies arrays to every device."""
         return jax.device_put(tree, NamedSharding(self.mesh, _SHARED))
 
-    def stack(self, trees: Sequence[T]) -> T:
+    def stack[T](self, trees: Sequence[T]) -> T:
         """Shards a tree for each member over the devices. The last fills any spare places."""
         padded = [*trees, *[trees[-1]] * (self.size - len(trees))]
         stacked = jax.tree.map(lambda *arrays: np.stack(arrays), *padded)
@@ -89,11 +86,11 @@ def is_leader() -> bool:
     return jax.process_index() == 0
 
 
-def own_share(items: Sequence[T]) -> Sequence[T]:
+def own_share[T](items: Sequence[T]) -> Sequence[T]:
     return items[jax.process_index() :: jax.process_count()]
 
 
-def map_over_devices(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+def map_over_devices[T, R](function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """Calls the function on each item, in a thread for each accelerator or each core.
 
     The cores share one device, since every device compiles programs of its own.
@@ -119,7 +116,7 @@ def map_over_devices(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def interleave(streams: Iterable[Iterator[T]], at_once: int) -> Iterator[T]:
+def interleave[T](streams: Iterable[Iterator[T]], at_once: int) -> Iterator[T]:
     """The items of several streams, as threads make them. A stream waits while its item is used."""
     waiting, pull = iter(streams), in_float32(lambda stream: [*itertools.islice(stream, 1)])
     with futures.ThreadPoolExecutor(at_once) as pool:

@@ -22,8 +22,8 @@ SECONDS_BETWEEN_SAVES = 30.0
 _SHARE_SAVING = 0.04  # of the time, at most: slow storage gets fewer saves
 _SECONDS_A_CALL = 4.0  # a compiled call cannot be interrupted, so a long epoch takes several
 
-Members = Mapping[epath.Path, tuple[Training, int]]  # a folder to its settings and seed
-Watcher = Callable[[epath.Path, int, Curves], None]  # a folder, an epoch from 1, and its figures
+type Members = Mapping[epath.Path, tuple[Training, int]]  # a folder to its settings and seed
+type Watcher = Callable[[epath.Path, int, Curves], None]  # a folder, an epoch from 1, its figures
 
 
 class Trained(NamedTuple):

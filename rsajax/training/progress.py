@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from rich import progress
 from rich.console import Console
 
-Advance = Callable[[float, str], None]  # takes the work just done, and a note on how it goes
+type Advance = Callable[[float, str], None]  # takes the work just done, and a note on how it goes
 
 _SECONDS_BETWEEN_LINES = 20
 

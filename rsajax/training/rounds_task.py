@@ -14,7 +14,7 @@ from rsajax.data.batches import NONE, Array, Batch, Text
 from rsajax.errors import UserError
 from rsajax.training.steps import Params, Task
 
-Pack = Callable[[Text, int], tuple[Batch, np.ndarray]]  # as `Reader.pack_to_train`
+type Pack = Callable[[Text, int], tuple[Batch, np.ndarray]]  # as `Reader.pack_to_train`
 
 
 class Lot(struct.PyTreeNode):

@@ -14,7 +14,7 @@ from jax.typing import ArrayLike
 from rsajax.config import Training
 from rsajax.data.batches import Array
 
-Params = Any  # nested dicts of arrays
+type Params = Any  # nested dicts of arrays
 
 
 class Task(struct.PyTreeNode):

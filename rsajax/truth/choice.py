@@ -46,7 +46,7 @@ def choose(
             "truth.independent, or give marginals to truth.listener."
         )
     present = _present(where, num_states)[..., None, :]
-    candidates = outcomes(num_states) & present
+    candidates = present & outcomes(num_states)
     if allow_all_false:
         candidates = jnp.where(candidates.any(-1, keepdims=True), candidates, present)
     return normalize(marginalize(log_joint[..., None] + normalize(candidates), axis=-2))

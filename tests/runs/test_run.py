@@ -183,7 +183,9 @@ class TestSpeak:
 
     def test_many_rounds_are_each_round(self, demo_run):
         contexts, targets = [COLORS, COLORS[:2], COLORS], pd.Series([2, 1, 0], index=[5, 6, 7])
-        assert demo_run.speak(contexts, targets) == list(map(demo_run.speak, contexts, targets))
+        assert demo_run.speak(contexts, targets) == list(
+            map(demo_run.speak, contexts, targets, strict=True)
+        )
 
     def test_one_context_serves_for_many_targets(self, demo_run):
         assert demo_run.speak(COLORS, [0, 1, 2], alternatives=NAMES) == NAMES

@@ -1,7 +1,6 @@
 """What beam search and sampling share: what may be said, and work on the unfinished alone."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -10,8 +9,6 @@ from jax import lax
 
 from rsajax.agents.protocols import Alphabet, Contexts, Tree
 from rsajax.compiling import on_accelerator
-
-T = TypeVar("T")
 
 MAX_WORDS = 20
 
@@ -30,7 +27,7 @@ def rows_at_once(alphabet: Alphabet, contexts: Contexts) -> int:
     return min(rows, numbers // max(alphabet.size, context // 4))
 
 
-def in_tiles(
+def in_tiles[T](
     chosen: jax.Array, tile: int, update: Callable[[jax.Array, jax.Array, T], T], carry: T
 ) -> T:
     """Calls `update(start, indices, carry)` on the chosen indices, `tile` at a time.

@@ -6,27 +6,33 @@ PyTorch and `transformers` take seconds to import, and are an extra, so they are
 import copy
 import dataclasses
 import functools
-import inspect
 import os
 import reprlib
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
+lazy import torch
+lazy from transformers import (
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    Cache,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+)
+lazy from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
 
+from rsajax import signatures
 from rsajax.agents.language import prefixes
 from rsajax.agents.language.framing import Framing
-from rsajax.errors import UserError
-
-if TYPE_CHECKING:
-    from transformers import Cache, PreTrainedModel, PreTrainedTokenizerBase
+from rsajax.errors import UserError, require_extra
 
 
 @dataclasses.dataclass(frozen=True)
 class CausalLM:
     """A scoring function for `prompted`, which can also sample."""
 
-    model: "PreTrainedModel" = dataclasses.field(repr=False)
+    model: PreTrainedModel = dataclasses.field(repr=False)
     framing: Framing = dataclasses.field(repr=False)
     max_tokens: int
     batch_size: int
@@ -90,17 +96,16 @@ class CausalLM:
 class _Memory:
     """A model that keeps no keys and values, as a recurrent one, reads each prefix anew."""
 
-    model: "PreTrainedModel"
-    cache: "Cache | None" = None
+    model: PreTrainedModel
+    cache: Cache | None = None
     length: int = 0  # of what the cache holds
 
     def __deepcopy__(self, _: object) -> Self:
         return dataclasses.replace(self, cache=copy.deepcopy(self.cache))
 
     def read(self, parents: list[int], tokens: np.ndarray, last: int) -> np.ndarray:
-        import torch
 
-        takes, device = inspect.signature(self.model.forward).parameters, self.model.device
+        takes, device = signatures.parameters(self.model.forward), self.model.device
         name = "cache" if "cache" in takes else "past_key_values"  # by the library's version
         options = {name: self.cache, "use_cache": True, "logits_to_keep": last}
         whole = torch.as_tensor(tokens, device=device)
@@ -119,7 +124,6 @@ class _Memory:
 
 def _holds(cache: object, length: int) -> bool:
     """Whether every layer has kept keys and values, from which it can go on by any stride."""
-    from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
 
     return type(cache) is DynamicCache and all(
         type(layer) in (DynamicLayer, DynamicSlidingWindowLayer)
@@ -129,8 +133,8 @@ def _holds(cache: object, length: int) -> bool:
 
 
 def causal_lm(
-    model: "str | os.PathLike[str] | PreTrainedModel",
-    tokenizer: "PreTrainedTokenizerBase | None" = None,
+    model: str | os.PathLike[str] | PreTrainedModel,
+    tokenizer: PreTrainedTokenizerBase | None = None,
     *,
     chat: bool | None = None,
     system: str | None = None,
@@ -167,15 +171,9 @@ def causal_lm(
 
 
 def _loaded(
-    model: "str | os.PathLike[str] | PreTrainedModel", tokenizer: "PreTrainedTokenizerBase | None"
-) -> tuple["PreTrainedModel", "PreTrainedTokenizerBase"]:
-    try:
-        import torch
-        from transformers import AutoModelForCausalLM, AutoTokenizer
-    except ImportError:
-        raise UserError(
-            "Language models need an extra; run pip install 'rsajax[transformers]'."
-        ) from None
+    model: str | os.PathLike[str] | PreTrainedModel, tokenizer: PreTrainedTokenizerBase | None
+) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
+    require_extra("transformers", "Language models", "torch", "transformers")
     source = "the model's tokenizer"
     network: Any  # what the library's loader returns is not typed as a model
     try:

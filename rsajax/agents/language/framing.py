@@ -4,13 +4,12 @@ import dataclasses
 import functools
 import re
 import reprlib
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+lazy from transformers import PreTrainedTokenizerBase
 
 from rsajax.agents.language.prefixes import shared
 from rsajax.errors import UserError
-
-if TYPE_CHECKING:
-    from transformers import PreTrainedTokenizerBase
 
 _REPLY = "RSAJAXREPLY"  # marks the utterance's place in a chat
 # No space follows a space, a new line, an opening quote, or a script that has no spaces.
@@ -28,7 +27,7 @@ class Frame(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Framing:
-    tokenizer: "PreTrainedTokenizerBase"
+    tokenizer: PreTrainedTokenizerBase
     chat: bool
     system: str | None
     end: str | None

@@ -3,7 +3,7 @@
 import dataclasses
 import reprlib
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,9 +18,8 @@ from rsajax.errors import UserError
 from rsajax.referents.kind import Referent
 from rsajax.referents.names import Names
 
-T = TypeVar("T")
-Score = Callable[[list[str], list[str]], ArrayLike]  # prompts, continuations: a log for each pair
-Draw = Callable[[list[str], int], Sequence[str]]  # prompts, a seed: a continuation for each prompt
+type Score = Callable[[list[str], list[str]], ArrayLike]  # a log for each prompt and continuation
+type Draw = Callable[[list[str], int], Sequence[str]]  # from prompts and a seed, continuations
 
 _ROUNDING = 1e-3  # by which a certain continuation's log may pass 0
 
@@ -84,7 +83,7 @@ class Prompted:
     def text(self, tokens: Sequence[int]) -> str:
         return self.decoder
 
-    def _batches(self, items: list[T], title: str) -> Iterator[list[T]]:
+    def _batches[T](self, items: list[T], title: str) -> Iterator[list[T]]:
         with tqdm(total=len(items), desc=title, unit="text", delay=2, leave=False) as bar:
             for start in range(0, len(items), self.batch_size):
                 yield (batch := items[start : start + self.batch_size])

@@ -22,7 +22,7 @@ class Computer:
     params: Any = None
     usual_weights = (1.0,)
 
-    def empty(self) -> "_Notes":
+    def empty(self) -> _Notes:
         return _Notes(self, _initial_state())
 
     def key(self, text: str) -> np.ndarray:

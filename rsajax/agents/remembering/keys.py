@@ -9,7 +9,7 @@ from rsajax.data.tokens import SPECIALS, Vocabulary
 _LETTERS = 4
 _RANK_OF_UNKNOWN = 5000  # a small vocabulary's last words are not rare
 
-Key = dict[str, float]
+type Key = dict[str, float]
 
 
 class Keys:

@@ -20,7 +20,7 @@ from rsajax.data.rounds import Rounds
 _USUAL_TRUST = (0.25, 0.75)
 _SPREAD = 3.0  # of the prior on each weight
 
-Schedule = Sequence[Sequence[int]]  # for each round, the rounds that are written after it
+type Schedule = Sequence[Sequence[int]]  # for each round, the rounds that are written after it
 
 
 @dataclasses.dataclass(frozen=True)
@@ -69,12 +69,12 @@ class Partner:
         best = scipy.optimize.minimize(loss, usual, jac=True, bounds=bounds)
         return dataclasses.replace(self, fitted_weights=best.x)
 
-    def start(self) -> "CommonGround":
+    def start(self) -> CommonGround:
         return CommonGround(self, self.memory.empty())
 
     def _replay(
         self, rounds: Rounds, literal: np.ndarray, schedule: Schedule | None = None
-    ) -> Iterator[tuple[int, "CommonGround", Turn]]:
+    ) -> Iterator[tuple[int, CommonGround, Turn]]:
         """Each round, with what came before it. It is written only after it has been heard."""
         turns = history.Turns(rounds, literal)
         for rows in history.games(rounds):

@@ -3,22 +3,21 @@
 import functools
 import math
 from collections.abc import Callable
-from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+lazy import numpyro
+lazy from numpyro import distributions as dist
+lazy from numpyro import infer
 
 from rsajax.analysis.fitting.design import Design
 from rsajax.analysis.fitting.population import SPREAD
 from rsajax.analysis.fitting.study import Study, Tasks, Trials
 from rsajax.analysis.free import Free
-from rsajax.errors import UserError
+from rsajax.errors import UserError, require_extra
 from rsajax.rsa.sums import Numbers
-
-if TYPE_CHECKING:
-    from numpyro.infer import MCMC
 
 
 def numpyro_model(
@@ -40,15 +39,16 @@ def posterior(
     warmup: int = 500,
     chains: int = 2,
     seed: int = 0,
-) -> "MCMC":
+) -> infer.MCMC:
     """Runs NUTS on `numpyro_model`. `arviz.from_numpyro` reads the result."""
-    infer, study = _numpyro().infer, Study(task, trials, participant)
+    study = Study(task, trials, participant)
+    model = _model(study)
     space = study.population.space
     start = infer.init_to_value(
         values=dict(zip(space.names, space.inside(space.start), strict=True))
     )
     sampler = infer.MCMC(
-        infer.NUTS(_model(study), init_strategy=start, dense_mass=[tuple(space.names)]),
+        infer.NUTS(model, init_strategy=start, dense_mass=[tuple(space.names)]),
         num_warmup=warmup,
         num_samples=samples,
         num_chains=chains,
@@ -60,9 +60,9 @@ def posterior(
 
 
 def _model(study: Study) -> Callable[[], None]:
-    numpyro, population = _numpyro(), study.population
-    dist = numpyro.distributions
-    priors = {name: _prior(name, free, dist) for name, free in population.free.items()}
+    require_extra("bayes", "Posteriors", "numpyro")
+    population = study.population
+    priors = {name: _prior(name, free) for name, free in population.free.items()}
     if not priors:
         raise UserError("The model has no free parameter: declare one in params, with Free.")
     study.check_start()
@@ -100,7 +100,7 @@ def _model(study: Study) -> Callable[[], None]:
     return model
 
 
-def _prior(name: str, free: Free, dist: ModuleType) -> Any:
+def _prior(name: str, free: Free) -> Any:
     if free is SPREAD:
         return dist.HalfNormal(1.0)
     if free.prior is None:
@@ -116,11 +116,3 @@ def _prior(name: str, free: Free, dist: ModuleType) -> Any:
         raise UserError(f"The prior of {name} reaches past its bounds: widen them, or narrow it.")
     low, high = (bound if math.isfinite(bound) else None for bound in (free.low, free.high))
     return dist.TruncatedDistribution(free.prior, low=low, high=high)
-
-
-def _numpyro() -> ModuleType:
-    try:
-        import numpyro
-    except ImportError:
-        raise UserError('A posterior needs NumPyro: pip install "rsajax[bayes]".') from None
-    return numpyro

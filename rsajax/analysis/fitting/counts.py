@@ -25,8 +25,8 @@ from rsajax.analysis.fitting.vector import Tree, flatten
 from rsajax.errors import UserError
 from rsajax.rsa.shapes import unlabeled
 
-Model = Callable[[Tree], Tree]
-Counts = Sequence[np.ndarray]
+type Model = Callable[[Tree], Tree]
+type Counts = Sequence[np.ndarray]
 
 # With more parameters than this, as in a network, L-BFGS is quicker than using the curvature.
 _MOST_PARAMETERS = 300
@@ -227,7 +227,7 @@ def _tables_like(tables: Tree, counts: Tree) -> list[np.ndarray]:
     try:
         given = structure.flatten_up_to(counts)
         arrays = [np.asarray(each, float) for each in given]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise UserError(
             f"The counts must be tables of numbers, arranged as the model's are: {structure}."
         ) from None

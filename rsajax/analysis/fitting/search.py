@@ -16,7 +16,7 @@ import numpy as np
 from rsajax.errors import UserError
 
 # From parameters [K] to each response's log likelihood and its gradient, [R, 1 + K].
-Terms = Callable[[np.ndarray], Any]
+type Terms = Callable[[np.ndarray], Any]
 
 _MARGIN = 1e-6  # Kept from a bound, where a model often gives probability 0.
 _DONE = 1e-6  # Nats that a step must promise.

@@ -1,7 +1,6 @@
 """The likelihood of one or more tasks' trials, by participant."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeAlias
 
 import jax
 import numpy as np
@@ -16,8 +15,8 @@ from rsajax.analysis.tables.labels import fingerprint
 from rsajax.errors import UserError
 from rsajax.rsa.sums import Numbers
 
-Tasks = Task | Mapping[str, Task]
-Trials: TypeAlias = pd.DataFrame | Mapping[str, pd.DataFrame]
+type Tasks = Task | Mapping[str, Task]
+type Trials = pd.DataFrame | Mapping[str, pd.DataFrame]
 
 
 class Study:

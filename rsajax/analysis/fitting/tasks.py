@@ -14,7 +14,7 @@ from rsajax.analysis.tables.utility import listed
 from rsajax.errors import UserError
 from rsajax.rsa.recursion import checked_depth
 
-Columns = str | Sequence[str]
+type Columns = str | Sequence[str]
 
 
 class Task:

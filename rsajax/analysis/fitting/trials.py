@@ -4,11 +4,11 @@ import functools
 import math
 import warnings
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import jax
 import numpy as np
 import pandas as pd
+lazy from matplotlib.axes import Axes
 
 from rsajax.analysis.fitting import resampling
 from rsajax.analysis.fitting.search import Peak
@@ -16,9 +16,6 @@ from rsajax.analysis.fitting.study import Study, Tasks, Trials
 from rsajax.analysis.tables.labels import Value
 from rsajax.analysis.tables.pictures import predicted_against_observed, r_squared
 from rsajax.errors import UserError
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _FEWEST_PARTICIPANTS = 5  # to resample
 _MOST_FINENESS = 16
@@ -31,7 +28,7 @@ def fit_trials(
     participant: str | None = None,
     starts: int = 4,
     max_steps: int = 1000,
-) -> "TrialFit":
+) -> TrialFit:
     """Finds the free parameters that make the trials likeliest. Their priors play no part.
 
     Args:
@@ -150,7 +147,7 @@ class TrialFit:
             for held, refit in zip(dealt, refits, strict=True)
         )
 
-    def plot(self, *, by: str | None = None, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, *, by: str | None = None, ax: Axes | None = None) -> Axes:
         """Draws observed against predicted, colored `by` a column of `predictions`."""
         return predicted_against_observed(self.predictions.reset_index(), by=by, ax=ax)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import jax
 import numpy as np
@@ -11,7 +11,7 @@ from rsajax.analysis.fitting.search import Space
 from rsajax.analysis.free import Free
 from rsajax.errors import UserError
 
-Tree: TypeAlias = Any  # A pytree of numbers or arrays.
+type Tree = Any  # A pytree of numbers or arrays.
 
 
 def flatten(start: Tree) -> tuple[Space, Callable[[Any], Tree]]:

@@ -37,7 +37,7 @@ class Number:
         return value if math.isnan(self.error) else f"{value} ± {self.error:.{self.digits}f}"
 
 
-Cell = str | Number | None
+type Cell = str | Number | None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -130,7 +130,7 @@ class Swatches:
         )
 
 
-Block = Prose | Code | Table | Figure | Swatches
+type Block = Prose | Code | Table | Figure | Swatches
 
 
 @dataclasses.dataclass(frozen=True)

@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
+from rsajax import signatures
 from rsajax.analysis.tables.labels import Value, unknown
 
 _POSITIONAL = inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD
@@ -30,7 +31,7 @@ def bind(source: Value, known: Collection[str], own: Sequence[str], what: str) -
     if not callable(source):
         return Call(lambda: source, ())
     try:
-        parameters = list(inspect.signature(source).parameters.values())
+        parameters = list(signatures.parameters(source).values())
     except ValueError:  # Some built-in functions have no signature.
         return Call(source, tuple(own))
     if parameters and parameters[0].kind is inspect.Parameter.VAR_POSITIONAL:

@@ -24,7 +24,7 @@ from rsajax.rsa.recursion import checked_depth
 from rsajax.rsa.sums import Numbers, log
 from rsajax.rsa.word_by_word import incremental
 
-Role = Literal["listener", "speaker"]
+type Role = Literal["listener", "speaker"]
 _OF_WORDS = {"lexicon", "utterances", "states", "prior", "params", "context"}
 _MOST_CONTEXTS = 64  # whose tables a game remembers
 
@@ -89,7 +89,7 @@ class Game:
         game.context = {**self.context, **{k: v for k, v in values.items() if k not in self.params}}
         return game
 
-    def replace(self, **options: Value) -> "Game":
+    def replace(self, **options: Value) -> Game:
         """A variant of this game, with some options changed."""
         kept = vars(self._options) | {"params": self.params}
         game = Game(**kept | options)
@@ -97,7 +97,7 @@ class Game:
 
     def after(
         self, rounds: Value, *, about: Value, partner: Role = "speaker", decay: Value = 1.0
-    ) -> "Game":
+    ) -> Game:
         """This game, for one who has learned from earlier rounds with the same partner.
 
         Args:

@@ -4,7 +4,7 @@ import difflib
 import math
 import numbers
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -14,7 +14,7 @@ import pandas as pd
 from rsajax.errors import UserError
 from rsajax.rsa.sums import Numbers
 
-Value: TypeAlias = Any  # Whatever a user wrote: a word, a number, a tuple, a table, a function.
+type Value = Any  # Whatever a user wrote: a word, a number, a tuple, a table, a function.
 
 
 def label_of(value: Value) -> Hashable:

@@ -1,24 +1,20 @@
 """Pictures of labeled tables."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
+lazy import matplotlib.pyplot as plt  # Slow to import, and needed only here.
+lazy from matplotlib.axes import Axes
 
 from rsajax.analysis.tables.labels import as_numbers, unknown
 from rsajax.errors import UserError
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # Past this many rows or columns, a heat map has no room for each name or for its numbers.
 _MAX_LABELED = 40
 _MAX_ANNOTATED = 20
 
 
-def heatmap(table: pd.DataFrame, *, title: str | None = None, ax: "Axes | None" = None) -> "Axes":
+def heatmap(table: pd.DataFrame, *, title: str | None = None, ax: Axes | None = None) -> Axes:
     """Draws a table of probabilities, on a new figure or on `ax`, and returns the axes."""
-    import matplotlib.pyplot as plt  # Slow to import, and needed only here.
 
     table = pd.DataFrame(table)
     values = as_numbers(table)
@@ -48,10 +44,9 @@ def heatmap(table: pd.DataFrame, *, title: str | None = None, ax: "Axes | None" 
 
 
 def predicted_against_observed(
-    table: pd.DataFrame, *, by: str | None = None, ax: "Axes | None" = None
-) -> "Axes":
+    table: pd.DataFrame, *, by: str | None = None, ax: Axes | None = None
+) -> Axes:
     """Draws a table's `observed` against its `predicted`, with the line on which they agree."""
-    import matplotlib.pyplot as plt
 
     if by is not None and by not in table:
         raise unknown("column", by, table.columns)

@@ -17,7 +17,7 @@ from rsajax.rsa.sums import Numbers
 _MANY = 12
 
 # From a call's arguments and the parameters to a number, or to an array of `size` of them.
-Function = Callable[[tuple[Value, ...], Mapping[str, Value]], Value]
+type Function = Callable[[tuple[Value, ...], Mapping[str, Value]], Value]
 
 
 class Pool:

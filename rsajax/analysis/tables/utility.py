@@ -12,10 +12,10 @@ def listed(about: Value) -> tuple[Value, ...]:
 class Utility:
     """Parts, joined with `+`."""
 
-    def __init__(self, *parts: "Informative | Expected") -> None:
+    def __init__(self, *parts: Informative | Expected) -> None:
         self.parts = parts
 
-    def __add__(self, other: "Utility") -> "Utility":
+    def __add__(self, other: Utility) -> Utility:
         return Utility(*self.parts, *other.parts) if isinstance(other, Utility) else NotImplemented
 
 

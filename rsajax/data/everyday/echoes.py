@@ -90,7 +90,8 @@ def denied(real: Rounds, count: int, random: np.random.Generator) -> Rounds:
     borrowed = phrases[tree.query(situations, min(_NEIGHBORS, len(plain)))[1]]  # [N, 3, neighbors]
 
     write = Writer(Random(int(random.integers(2**32))))
-    said = np.array([*map(_denial, count * [write], borrowed, nearest, rounds.condition)], object)
+    each = zip(borrowed, nearest, rounds.condition, strict=True)
+    said = np.array([_denial(write, *round_) for round_ in each], object)
     return dataclasses.replace(rounds, utterances=said)[said != ""]
 
 

@@ -10,7 +10,7 @@ from rsajax.data.everyday.grammar import Writer
 from rsajax.data.everyday.lexicon import Lexicon
 from rsajax.data.everyday.scenes import AXES, any_size, scene
 
-Round = tuple[str, list[int]]
+type Round = tuple[str, list[int]]
 
 # How often each of the `Composer`'s methods gives a round.
 SHARES = {

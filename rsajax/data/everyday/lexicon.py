@@ -35,9 +35,9 @@ class Lexicon:
         answers = _answers(survey)
         names = list(answers)
         counts = np.array([np.bincount(_CELL[x], minlength=_SIDE**3) for x in answers.values()])
-        counts = counts.astype(np.float32).reshape(-1, _SIDE, _SIDE, _SIDE)
-        counts = scipy.ndimage.gaussian_filter(counts, _BLUR, axes=(1, 2, 3))
-        shares = counts.reshape(len(names), -1) + 1e-9
+        cubes = counts.astype(np.float32).reshape(-1, _SIDE, _SIDE, _SIDE)
+        cubes = scipy.ndimage.gaussian_filter(cubes, _BLUR, axes=(1, 2, 3))
+        shares = cubes.reshape(len(names), -1) + 1e-9
         shares /= shares.sum(axis=0)
         heads, fits = [names.index(_head(name, answers)) for name in names], shares.copy()
         for name, head in enumerate(heads):

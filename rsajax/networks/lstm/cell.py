@@ -16,7 +16,7 @@ from jax import lax
 from rsajax.networks.layers import uniform_init
 from rsajax.networks.lstm.packing import Lanes
 
-State = tuple[jax.Array, jax.Array]  # hidden and cell, each [..., H]
+type State = tuple[jax.Array, jax.Array]  # hidden and cell, each [..., H]
 
 
 class LSTM(nn.Module):

@@ -10,7 +10,7 @@ from scipy import stats
 from rsajax.analysis import bootstrap, summary
 from rsajax.papers.cheung_emerson import plan
 
-Key = tuple[str, str, str]  # the first, the second that is taken from it, and l0, l2 or gain
+type Key = tuple[str, str, str]  # the first, the second that is taken from it, and l0, l2 or gain
 
 RESAMPLES = 100_000
 FEWEST_GROUPS = 5  # fewer seeds or games than this would often give a tiny p by chance alone

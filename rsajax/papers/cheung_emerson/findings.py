@@ -24,7 +24,7 @@ AGENTS = ("l0", "l2")
 _BINS = 20
 _ROUNDS_SHOWN = 6
 
-Predictions = Mapping[str, np.ndarray]
+type Predictions = Mapping[str, np.ndarray]
 
 
 def measure(job: Job, models: dict[str, Config], *, quick: bool) -> dict[str, Any]:
@@ -137,7 +137,7 @@ def telling_rounds(dyad: Predictions, rounds: Rounds) -> dict[str, Any]:
 
     def few(within: np.ndarray) -> list[dict[str, Any]]:
         rows = np.random.default_rng(0).permutation(np.flatnonzero(within))
-        return [shown(row) for row in rows[:_ROUNDS_SHOWN]]
+        return [shown(row) for row in rows[:_ROUNDS_SHOWN].tolist()]
 
     return {kind: {"count": int(rows.sum()), "shown": few(rows)} for kind, rows in kinds.items()}
 

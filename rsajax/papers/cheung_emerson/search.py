@@ -21,7 +21,7 @@ SETTINGS = tuple(
 SEEDS = 2
 _SEARCHED_QUICKLY = ("applied_indep",)  # each trial would compile programs of its own
 
-Models = Mapping[str, Config]
+type Models = Mapping[str, Config]
 
 
 def candidates(models: Models) -> Iterator[ListenerConfig]:

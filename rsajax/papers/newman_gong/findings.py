@@ -130,7 +130,7 @@ def _examples(
     random, count = np.random.default_rng(0), _ROUNDS_SHOWN // len(conditions)
     return [
         {
-            **record.context(rounds, row),
+            **record.context(rounds, int(row)),
             "person": rounds.utterances[row],
             "said": {name: str(m["said"][0, row]) for name, m in measures.items() if "said" in m},
         }

@@ -28,7 +28,7 @@ from rsajax.storage.files import read_arrays, write_arrays
 
 SHUFFLES = 3  # a seed: any one pairing of keys and names is lucky or unlucky by several points
 
-Measures = dict[str, Any]  # NumPy arrays, most with an entry a round
+type Measures = dict[str, Any]  # NumPy arrays, most with an entry a round
 
 
 @dataclasses.dataclass(frozen=True)
