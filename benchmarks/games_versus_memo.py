@@ -1,6 +1,6 @@
 """Times the textbook's models in `Game` and in memo, from nothing to an answer.
 
-Needs Python 3.12 and `pip install memo-lang`. The games are those of docs/games.md, built afresh.
+Needs `pip install memo-lang`. The games are those of docs/games.md, built afresh.
 memo is charged for its first call, which compiles, but not for reading its models. The run stops if
 the answers differ.
 """

@@ -1,6 +1,6 @@
 """Times `rsa.recurse` beside memo on the same games, and prints a Markdown table.
 
-Needs Python 3.12 and `pip install memo-lang`. Each side runs as one compiled float32 program over
+Needs `pip install memo-lang`. Each side runs as one compiled float32 program over
 the whole batch, and memo gets the quickest of three ways to write a level. Each works in its own
 units, logs for rsajax and probabilities for memo; the last columns charge rsajax for converting
 from probabilities and back as well. The run stops if the answers differ.

@@ -21,7 +21,7 @@ from rsajax.training import devices
 
 # A program is found in the cache only under the flags that made it, so all processes share these.
 XLA_FLAGS = [
-    "--xla_backend_optimization_level=0",  # for tiny programs it costs more time than it saves
+    "--xla_backend_optimization_level=1",  # 2 compiles half again as long; 0 trains 5x as long
     "--xla_cpu_parallel_codegen_split_count=1",
     "--xla_disable_hlo_passes=cpu-parallel-task-assigner",  # a command would add it
 ]

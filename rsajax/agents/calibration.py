@@ -16,7 +16,7 @@ def safe_sharpness(log_probs: np.ndarray, answers: np.ndarray) -> float:
     That is 1, unless dev leaves room for doubt. Dev picked the epoch and so flatters it: three
     standard errors of its mistakes are taken to be random answers, and one is added to its loss.
     """
-    log_probs, answers = log_probs[answers != NO_CHOICE], answers[answers != NO_CHOICE]
+    log_probs, answers = _answered(log_probs, answers)
     possible = np.isfinite(log_probs)
     scores = np.where(possible, log_probs, -np.inf).astype(float)
     options = possible.sum(axis=1).clip(1)
@@ -35,7 +35,7 @@ def safe_sharpness(log_probs: np.ndarray, answers: np.ndarray) -> float:
 
 def blend_weights(ingredients: np.ndarray, answers: np.ndarray) -> np.ndarray:
     """For `blends.ingredients`: the likeliest that leave the blend as accurate as L0, L1 and L2."""
-    dev = ingredients[:, answers != NO_CHOICE], answers[answers != NO_CHOICE]
+    dev = _answered(ingredients, answers)
     l1, l2 = np.eye(len(ingredients))[-2:]
     l0 = (1 - l1 - l2) / (len(ingredients) - 2)
     weights = blends.at_least_as_accurate(*dev, blends.fit_weights(*dev), l0, l1, l2)
@@ -44,10 +44,14 @@ def blend_weights(ingredients: np.ndarray, answers: np.ndarray) -> np.ndarray:
 
 def is_no_worse(log_probs: np.ndarray, other: np.ndarray, answers: np.ndarray) -> bool:
     """Whether dev shows that listeners [K, N, S] are at most a point less accurate than others."""
-    known = answers != NO_CHOICE
-    log_probs, other, answers = log_probs[:, known], other[:, known], answers[known]
-    credit, others = (np.mean(metrics.credit(each, answers), axis=0) for each in (log_probs, other))
+    both, answers = _answered(np.stack([log_probs, other]), answers)
+    credit, others = (np.mean(metrics.credit(each, answers), axis=0) for each in both)
     gains, count = np.asarray(credit - others, float), len(answers)
     # Two rounds' worth of disagreement is assumed, since a few rounds may show none by luck.
     error = np.sqrt((gains.var() + 2 / count) / count)
     return bool(gains.mean() - 2 * error > -_TOLERATED_LOSS)
+
+
+def _answered(log_probs: np.ndarray, answers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """[..., N, S] and [N], less the rounds in which nobody chose."""
+    return log_probs[..., answers != NO_CHOICE, :], answers[answers != NO_CHOICE]

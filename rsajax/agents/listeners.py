@@ -90,20 +90,24 @@ def table_of(listener: Listener, said: Utterances, rounds: Rounds) -> Callable[[
     return table.__getitem__
 
 
-@jax.jit
-def _pooled(beliefs: list[Array], sharpness: float) -> jax.Array:
-    return rsa.normalize(sharpness * jnp.stack(beliefs).mean(axis=0))
-
-
 def consensus(beliefs: Sequence[np.ndarray], sharpness: float = 1.0) -> np.ndarray:
     """What `ensemble` makes of its listeners' answers."""
     if len(beliefs) == 1 and sharpness == 1:
         return beliefs[0]
-    return normalized(sharpness * np.mean(beliefs, axis=0))
+    return _by_row(lambda *rows: _pooled(rows, sharpness), *beliefs)
+
+
+@jax.jit
+def _pooled(beliefs: Sequence[Array], sharpness: float) -> jax.Array:
+    return rsa.normalize(sharpness * jnp.stack(beliefs).mean(axis=0))
+
+
+def normalized(scores: np.ndarray) -> np.ndarray:
+    """`rsa.normalize`, on a few shapes for any input."""
+    return _by_row(rsa.normalize, scores)
 
 
 @in_float32
-def normalized(scores: np.ndarray) -> np.ndarray:
-    """`rsa.normalize`, on a few shapes for any input."""
-    rows = np.asarray(scores, np.float32).reshape(-1, scores.shape[-1])
-    return in_chunks(rsa.normalize, rows, least=64, most=2**16).reshape(scores.shape)
+def _by_row(function: Callable[..., Array], *tables: np.ndarray) -> np.ndarray:
+    rows = (np.asarray(each, np.float32).reshape(-1, each.shape[-1]) for each in tables)
+    return in_chunks(function, *rows, least=64, most=2**16).reshape(tables[0].shape)

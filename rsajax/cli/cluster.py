@@ -15,7 +15,6 @@ _HEARTBEAT_SECONDS = 20
 
 def join(coordinator: str | None, processes: int | None, index: int | None) -> None:
     """Meets the other processes. Given nothing, JAX finds them on Slurm and on Cloud TPU."""
-
     named = (coordinator, processes, index) != (None, None, None)
     options = _named_job(coordinator, processes, index) if named else {}
     # That service would take SIGTERM for itself, and members need no collectives.

@@ -34,6 +34,8 @@ lazy from rsajax.runs import evaluation
 lazy from rsajax.runs.conversation import Conversation
 lazy from rsajax.runs.run import Run, load
 
+type Partner = Run  # in a dataclass, the class itself would be imported, and slow `--help`
+
 _SWATCH_WIDTH, _SWATCH_HEIGHT, _PICTURE_SIDE = 14, 4, 24
 _TIMES, _MOST_TARGETS = 4, 12  # where targets come again: about how often, and how many
 _MOST_SHARES = 5
@@ -66,7 +68,6 @@ def main(arguments: Sequence[str]) -> None:
 
 def _deck(run: Run, given: options.Given) -> Rounds:
     """The rounds whose referents are like those that the run was trained on."""
-
     if "data" in given:
         rounds = corpora.read_for(run.kind, given["data"], **options.of_data(given))
     elif deck := _offered(run, "deck"):
@@ -133,7 +134,7 @@ def _console() -> Console:
 class Game:
     """A person and a run, who score together."""
 
-    run: Run
+    run: Partner
     _: dataclasses.KW_ONLY
     literal: bool = False
     pictures: Mapping[Any, np.ndarray] = dataclasses.field(default_factory=dict)  # not its kind's

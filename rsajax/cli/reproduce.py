@@ -23,7 +23,6 @@ lazy from rsajax.analysis import report
 lazy from rsajax.papers import record
 lazy from rsajax.runs import job, provenance, suitability
 lazy from rsajax.storage import files
-lazy from rsajax.storage.files import absolute, is_file, read_json, write_bytes
 lazy from rsajax.training import checkpoints, devices
 
 FLAGS = {
@@ -43,7 +42,7 @@ def main(arguments: Sequence[str]) -> None:
     if "findings" in given:
         if len(given) > 1:
             raise UserError("--findings reports on a finished run; give it no other flag.")
-        _write_report(absolute(given["findings"]))
+        _write_report(files.absolute(given["findings"]))
     elif findings := _measure(given):
         _write_report(findings)
 
@@ -59,7 +58,6 @@ def _groups() -> options.Groups:
 
 def _measure(given: dict[str, Any]) -> epath.Path | None:
     """Finishes the experiment. The leader returns the path of its findings."""
-
     name, quick = given.get("paper", papers.PAPERS[0]), given.get("quick", False)
     paper, command, also = papers.load(name), _command(given), given.get("models", [])
     settings = {key: value for key, value in given.items() if key in _SETTINGS}
@@ -110,19 +108,18 @@ def _command(given: Mapping[str, Any]) -> str:
 
 
 def _write_report(path: epath.Path) -> None:
-
     remedy = "give the findings.json of a finished run, or delete it and repeat that run's command"
-    findings = read_json(path, remedy=remedy)
+    findings = files.read_json(path, remedy=remedy)
     if not isinstance(findings, dict) or findings.get("paper") not in papers.PAPERS:
         raise UserError(f"{path} holds no findings; {remedy}.")
 
     contents = report.render(papers.load(findings["paper"]).describe(findings))
     # Outside a workdir, only an earlier report may be replaced.
-    if not (is_file(path.parent / "experiment.json") or report.is_in(path.parent)):
-        for name in (name for name in contents if is_file(path.parent / name)):
+    if not (files.is_file(path.parent / "experiment.json") or report.is_in(path.parent)):
+        for name in (name for name in contents if files.is_file(path.parent / name)):
             raise UserError(
                 f"{path.parent / name} would be lost; move {path.name} to a new folder."
             )
     for name, content in contents.items():
-        write_bytes(path.parent / name, content)
+        files.write_bytes(path.parent / name, content)
     print(f"The report is {path.parent / 'report.html'}, beside report.md, tables/ and figures/.")

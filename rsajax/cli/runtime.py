@@ -70,7 +70,6 @@ def _given_devices() -> int:
 
 
 def _set_up(members: int, devices: int) -> None:
-
     try:
         # Several devices go in step, at the slowest core's pace. One lets each core keep its own.
         if devices:

@@ -132,7 +132,6 @@ def _points(
 
 
 def _report(ranked: pd.DataFrame, folder: epath.Path) -> None:
-
     write_bytes(folder / "sweep.csv", ranked.to_csv(index=False).encode())
     picture = io.BytesIO()
     sweep_map.draw(ranked).savefig(picture, format="png", dpi=130)

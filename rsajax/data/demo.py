@@ -29,7 +29,6 @@ _ALPHA = 4.0
 
 def xkcd_colors() -> tuple[tuple[str, ...], np.ndarray]:
     """The survey's 949 names, the commonest first, and the RGB [949, 3] of each."""
-
     names = tuple(name.removeprefix("xkcd:") for name in reversed(XKCD_COLORS))
     return names, np.array([css.parse(str(color)) for color in reversed(XKCD_COLORS.values())])
 

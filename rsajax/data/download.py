@@ -120,7 +120,6 @@ def _download(
     urls: Sequence[str], draft: Path, is_intact: Callable[[Path], bool], shows_bytes: bool
 ) -> str | None:
     """Tries each address in turn. Returns why the last one failed, or None on success."""
-
     failure, unreachable = None, set()
     for url in urls:
         if (host := urllib.parse.urlsplit(url).netloc) in unreachable:

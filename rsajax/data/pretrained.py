@@ -68,7 +68,6 @@ def load(source: str | Path = DEFAULT) -> Pretrained:
 
     Hugging Face's client caches what it downloads, so a name works offline the second time.
     """
-
     config = _read(source, "config.json", _parse_config)
     tokenizer = _read(source, "tokenizer.json", _parse_tokenizer)
     tensors = _read(source, "model.safetensors", safetensors.numpy.load_file)
@@ -79,7 +78,6 @@ def load(source: str | Path = DEFAULT) -> Pretrained:
 @functools.lru_cache(maxsize=4)
 def _compile(definition: str, max_length: int) -> tokenizers.Tokenizer:
     """One for each length, since changing a tokenizer's settings would disturb other threads."""
-
     tokenizer = tokenizers.Tokenizer.from_str(definition)
     tokenizer.encode_special_tokens = True  # a typed "[SEP]" stays text
     tokenizer.no_padding()
@@ -101,7 +99,6 @@ def _read[T](source: str | Path, name: str, parse: Callable[[Path], T]) -> T:
 
 
 def _download(model: str, name: str) -> Path:
-
     try:
         return Path(huggingface_hub.hf_hub_download(model, name, revision=_REVISIONS.get(model)))
     except (errors.HFValidationError, errors.RepositoryNotFoundError) as error:

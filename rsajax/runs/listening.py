@@ -22,14 +22,16 @@ from rsajax.runs import arguments, game_memories, predictions
 from rsajax.runs.arguments import Contexts, Costs, Options, Prior, Texts
 from rsajax.runs.opened import Opened
 
+type Table = pd.DataFrame  # a dataclass's field would set off the import; an alias does not
+
 
 @dataclasses.dataclass(frozen=True)
 class Explanation:
     """L2's work on one round. Rows are utterances, the heard one first; columns are referents."""
 
-    l0: pd.DataFrame
-    s1: pd.DataFrame
-    l2: pd.DataFrame
+    l0: Table
+    s1: Table
+    l2: Table
     unknown_words: list[str]
 
     @property
@@ -115,7 +117,6 @@ class Listening(Opened):
         extrapolate: bool = False,
     ) -> Explanation:
         """The alternatives, and the L0, S1 and L2 tables, of one round."""
-
         rounds = from_lists([utterance], [cast(Sequence[object], colors)], self.kind)
         self._admit(rounds, extrapolate)
         dyad = self._dyad(rounds, alternatives)

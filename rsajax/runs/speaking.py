@@ -68,7 +68,6 @@ class Speaking(Opened):
         extrapolate: bool = False,
     ) -> pd.Series:
         """The probability of each utterance that `speak` weighs in one round, likeliest first."""
-
         rounds, single = arguments.aimed_rounds(self.kind, "", colors, target)
         if not single:
             raise UserError("descriptions takes one context and one target; call it for each.")

@@ -133,10 +133,10 @@ def _extend(
     alphabet = decoder.alphabet
     states, logits = decoder.step(prepared, jnp.where(last == _OPENING, alphabet.start, last))
     grouped = _grouped(logits)
-    # Without the barrier, XLA reads all the logits again for the highest peak.
+    # Without the barriers, XLA reads all the logits again for the top, and fuses a slower sum.
     peaks = lax.optimization_barrier(grouped.max(axis=-1))
     top = peaks.max(axis=-1)
-    total = jnp.exp(logits - top[:, None]) @ jnp.ones(alphabet.size)  # faster than a sum
+    total = lax.optimization_barrier(jnp.exp(logits - top[:, None])).sum(axis=-1)
     offset = log_probs - top - jnp.log(total)
     # A group of plain words is banned whole, or not at all.
     peaks += ban[:, 0]

@@ -34,40 +34,43 @@ def sample_batch(
     alphabet, (conditions, states) = decoder.alphabet, decoder.open(contexts)
     size = len(jax.tree.leaves(states)[0])
 
-    def draw(logits: jax.Array, length: jax.Array, start: jax.Array, times: int) -> jax.Array:
+    # Drawn at once, since each use of a key takes XLA a second to compile.
+    shares = jax.random.uniform(key, (max_words + 1, size * count, 2))
+
+    def draw(logits: jax.Array, length: jax.Array, slots: jax.Array) -> jax.Array:
         allowed = jnp.where(steps.sayable(alphabet, length, max_words), logits, -jnp.inf)
-        return _draw(jax.random.fold_in(jax.random.fold_in(key, length), start), allowed, times)
+        return _draw(allowed, shares[length, slots])
 
     def advance(length: jax.Array, carry: tuple[jax.Array, Tree]) -> tuple[jax.Array, Tree]:
         tokens, states = carry
         last = tokens[length - 1]
 
-        def extend(start: jax.Array, slot: jax.Array, done: Tree) -> Tree:
+        def extend(_: jax.Array, slot: jax.Array, done: Tree) -> Tree:
             prepared = decoder.prepare(take(conditions, slot // count), take(done[1], slot))
             state, logits = decoder.step(prepared, last[slot])
-            return scatter(done, slot, (draw(logits, length, start, 1)[:, 0], state))
+            return scatter(done, slot, (draw(logits, length, slot[:, None])[:, 0], state))
 
         following, states = in_tiles(last != alphabet.end, tile, extend, (tokens[length], states))
         return tokens.at[length].set(following), states
 
     opening = decoder.prepare(conditions, states)
     states, logits = decoder.step(opening, jnp.full(size, alphabet.start))
-    first = draw(logits, jnp.int32(0), jnp.int32(0), count).ravel()
+    first = draw(logits, jnp.int32(0), jnp.arange(size * count).reshape(size, count)).ravel()
     tokens = jnp.full((max_words + 1, size * count), alphabet.end).at[0].set(first)
     states = jax.tree.map(lambda state: jnp.repeat(state, count, axis=0), states)
     tokens, _ = lax.fori_loop(1, max_words + 1, advance, (tokens, states))
     return tokens.T.reshape(size, count, -1).astype(np.min_scalar_type(alphabet.size))
 
 
-def _draw(key: jax.Array, logits: jax.Array, times: int) -> jax.Array:
-    """Draws [M, times] from logits [M, V]: a block of the alphabet, and then a token in it.
+def _draw(logits: jax.Array, shares: jax.Array) -> jax.Array:
+    """Draws [M, K] from logits [M, V]: a block of the alphabet, and then a token in it.
 
-    That takes two random numbers and two short running sums, where Gumbel noise takes V numbers.
+    That takes two shares, [M, K, 2], and two short running sums, where Gumbel noise takes V.
     """
     weights = jnp.exp(logits - logits.max(axis=-1, keepdims=True))
     blocks = jnp.pad(weights, ((0, 0), (0, -weights.shape[1] % _BLOCK)))
     blocks = blocks.reshape(len(logits), -1, _BLOCK)
-    coarse, fine = jax.random.uniform(key, (2, len(logits), times))
+    coarse, fine = jnp.unstack(shares, axis=-1)
     block = _quantile(blocks.sum(axis=-1)[:, None], coarse)
     return block * _BLOCK + _quantile(blocks[jnp.arange(len(logits))[:, None], block], fine)
 

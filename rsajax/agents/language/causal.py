@@ -27,12 +27,16 @@ from rsajax.agents.language import prefixes
 from rsajax.agents.language.framing import Framing
 from rsajax.errors import UserError, require_extra
 
+# In a dataclass, the classes themselves would be imported.
+type Model = PreTrainedModel
+type Past = Cache | None
+
 
 @dataclasses.dataclass(frozen=True)
 class CausalLM:
     """A scoring function for `prompted`, which can also sample."""
 
-    model: PreTrainedModel = dataclasses.field(repr=False)
+    model: Model = dataclasses.field(repr=False)
     framing: Framing = dataclasses.field(repr=False)
     max_tokens: int
     batch_size: int
@@ -96,15 +100,14 @@ class CausalLM:
 class _Memory:
     """A model that keeps no keys and values, as a recurrent one, reads each prefix anew."""
 
-    model: PreTrainedModel
-    cache: Cache | None = None
+    model: Model
+    cache: Past = None
     length: int = 0  # of what the cache holds
 
     def __deepcopy__(self, _: object) -> Self:
         return dataclasses.replace(self, cache=copy.deepcopy(self.cache))
 
     def read(self, parents: list[int], tokens: np.ndarray, last: int) -> np.ndarray:
-
         takes, device = signatures.parameters(self.model.forward), self.model.device
         name = "cache" if "cache" in takes else "past_key_values"  # by the library's version
         options = {name: self.cache, "use_cache": True, "logits_to_keep": last}
@@ -124,7 +127,6 @@ class _Memory:
 
 def _holds(cache: object, length: int) -> bool:
     """Whether every layer has kept keys and values, from which it can go on by any stride."""
-
     return type(cache) is DynamicCache and all(
         type(layer) in (DynamicLayer, DynamicSlidingWindowLayer)
         and cache.get_seq_length(number) == length

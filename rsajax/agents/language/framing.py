@@ -11,6 +11,8 @@ lazy from transformers import PreTrainedTokenizerBase
 from rsajax.agents.language.prefixes import shared
 from rsajax.errors import UserError
 
+type Tokenizer = PreTrainedTokenizerBase  # in a dataclass, the class itself would be imported
+
 _REPLY = "RSAJAXREPLY"  # marks the utterance's place in a chat
 # No space follows a space, a new line, an opening quote, or a script that has no spaces.
 _NEEDS_NO_SPACE = re.compile(r"""(?:(?:^|\s)["'“‘«(\[]*|[\u3000-\u9fff\uff00-\uffef])\Z""")
@@ -27,7 +29,7 @@ class Frame(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Framing:
-    tokenizer: PreTrainedTokenizerBase
+    tokenizer: Tokenizer
     chat: bool
     system: str | None
     end: str | None

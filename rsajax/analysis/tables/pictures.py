@@ -15,7 +15,6 @@ _MAX_ANNOTATED = 20
 
 def heatmap(table: pd.DataFrame, *, title: str | None = None, ax: Axes | None = None) -> Axes:
     """Draws a table of probabilities, on a new figure or on `ax`, and returns the axes."""
-
     table = pd.DataFrame(table)
     values = as_numbers(table)
     for value in values[~((values >= 0) & (values <= 1 + 1e-4))][:1]:
@@ -47,7 +46,6 @@ def predicted_against_observed(
     table: pd.DataFrame, *, by: str | None = None, ax: Axes | None = None
 ) -> Axes:
     """Draws a table's `observed` against its `predicted`, with the line on which they agree."""
-
     if by is not None and by not in table:
         raise unknown("column", by, table.columns)
     if ax is None:

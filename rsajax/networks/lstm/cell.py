@@ -18,6 +18,8 @@ from rsajax.networks.lstm.packing import Lanes
 
 type State = tuple[jax.Array, jax.Array]  # hidden and cell, each [..., H]
 
+_COLUMNS = 32
+
 
 class LSTM(nn.Module):
     """Takes inputs projected to the gates, [..., 4H]: input, forget, candidate and output."""
@@ -120,7 +122,8 @@ def _forward(kernel: jax.Array, inputs: jax.Array, initial: State, layout: Lanes
 
 def _backward(saved: tuple, d_outputs: jax.Array) -> tuple[jax.Array, jax.Array, State, None]:
     kernel, layout, all_gates, hidden_before, cell_before, squashed_cell = saved
-    transposed = kernel.T
+    # A product whose columns fill whole vectors takes a third less time.
+    transposed = jnp.pad(kernel.T, ((0, 0), (0, -len(kernel) % _COLUMNS)))
     zeros = (jnp.zeros((layout.lanes, len(kernel)), d_outputs.dtype),) * 2
 
     def retreat(count: jax.Array, carry: tuple) -> tuple:
@@ -131,11 +134,12 @@ def _backward(saved: tuple, d_outputs: jax.Array) -> tuple[jax.Array, jax.Array,
         # Both carry the factor of 1/2 that `_update` ends with.
         d_hidden = 0.5 * (d_hidden + window.read(d_outputs) * window.busy)
         d_cell = 0.5 * (d_cell + d_hidden * (1 + emit) * (1 - after**2))
+        d_cell = lax.optimization_barrier(d_cell)  # or XLA works it out anew for each gate
         d_gates = [d_cell * candidate, d_cell * before, d_cell * (1 + admit), d_hidden * after]
         d_step = jnp.concatenate(d_gates, axis=-1) * (1 - gates**2) * _slopes(gates)
         # Idle lanes have no gradient, so adding leaves the later step's rows as they are.
         d_inputs = window.add(d_inputs, d_step)
-        d_state = d_step @ transposed, d_cell * (1 + keep)
+        d_state = (d_step @ transposed)[:, : len(kernel)], d_cell * (1 + keep)
         d_initial = jax.tree.map(window.add, d_initial, window.choose(zeros, d_state))
         return window.choose(d_state, zeros), d_inputs, d_initial
 

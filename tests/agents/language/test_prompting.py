@@ -105,6 +105,9 @@ def test_without_the_extra_it_says_what_to_install(monkeypatch):
 
 
 @pytest.mark.slow
-def test_importing_the_agents_imports_no_pytorch():
-    code = "import sys, rsajax.agents; assert not {'torch', 'transformers'} & set(sys.modules)"
+def test_the_agents_and_a_loaded_run_import_nothing_that_they_do_not_use():
+    code = (
+        "import sys, rsajax.agents; rsajax.load();"
+        "assert not {'torch', 'transformers', 'huggingface_hub', 'pandas'} & set(sys.modules)"
+    )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -101,5 +101,6 @@ def test_latex_has_no_live_character(files):
 
 
 def test_a_column_with_nothing_in_it_is_left_out():
-    table = Table("t", "", ["Model", "Paper", "Ours"], [["a", None, None], ["b", None, Number(0)]])
-    assert (table.columns, table.rows) == (["Model", "Ours"], [["a", None], ["b", Number(0)]])
+    zero = Number(0, 0)
+    table = Table("t", "", ["Model", "Paper", "Ours"], [["a", None, None], ["b", None, zero]])
+    assert (table.columns, table.rows) == (["Model", "Ours"], [["a", None], ["b", zero]])
