@@ -68,7 +68,7 @@ def models(
 def _as_far_as_base(model: str) -> dict[str, Any]:
     """A lower rate gets more epochs, so that the product of the two is Base's.
 
-    Pure's saturated marginals pass little gradient, and its dev takes twice as long to flatten.
+    Pure's saturated marginals pass little gradient, so it gets twice that.
     """
     own, base = (MODELS[each].listeners[0] for each in (model, "base"))
     slowness = base.learning_rate / own.learning_rate if own.optimizer == base.optimizer else 1
