@@ -125,7 +125,7 @@ class _Memory:
         return output.logits[:, -last:].float().log_softmax(-1).cpu().numpy()
 
 
-def _holds(cache: object, length: int) -> bool:
+def _holds(cache: Any, length: int) -> bool:
     """Whether every layer has kept keys and values, from which it can go on by any stride."""
     return type(cache) is DynamicCache and all(
         type(layer) in (DynamicLayer, DynamicSlidingWindowLayer)

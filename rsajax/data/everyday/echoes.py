@@ -64,9 +64,9 @@ def lone(real: Rounds, count: int, random: np.random.Generator) -> Rounds:
     real = real[np.resize(random.permutation(len(real)), count)]
     rgb, row, kept = real.colors.copy(), np.arange(count), random.integers(1, 3, count)
     twins = stock[random.integers(len(stock), size=(count, _TWINS))]
-    rgb[row, 3 - kept] = twins[
-        row, np.abs(twins - rgb[row, kept, None]).sum(axis=-1).argmin(axis=1)
-    ]
+    gaps = twins - rgb[row, kept, None]  # as part of the next line, this takes mypy minutes
+    nearest = np.abs(gaps).sum(axis=-1).argmin(axis=1)
+    rgb[row, 3 - kept] = twins[row, nearest]
     distinct, referents = catalog(rgb)
     return dataclasses.replace(real, referents=referents, catalog=distinct)
 

@@ -51,7 +51,9 @@ def _name_regions(ax: Axes, names: np.ndarray) -> None:
         if count >= _FEWEST_CELLS:
             # The cell nearest the others lies inside the region, even one that wraps around.
             cells = np.argwhere(names == name)
-            y, x = cells[np.linalg.norm(cells[:, None] - cells, axis=-1).sum(axis=1).argmin()] + 0.5
+            distances = np.linalg.norm(cells[:, None] - cells, axis=-1)
+            middle = distances.sum(axis=1).argmin()
+            y, x = cells[middle] + 0.5
             narrow = np.sum(names[int(y)] == name) < len(name)
             margin = 1.7 * len(name) if narrow else 5  # in percent, to keep the label in the panel
             ax.text(
