@@ -96,6 +96,16 @@ def rgb_to_lab[Colors: (jax.Array, np.ndarray)](rgb: Colors) -> Colors:
     return xp.stack([116 * y - 16, 500 * (x - y), 200 * (y - z)], -1)
 
 
+def lab_distance[Colors: (jax.Array, np.ndarray)](lab: Colors, other: Colors) -> Colors:
+    """How unlike two CIELAB colors look: the CIE's ΔE of 1976.
+
+    >>> lab_distance(np.array([50, 0, 0]), np.array([[50, 3, 4], [100, 0, 0]])).tolist()
+    [5.0, 50.0]
+    """
+    xp, offset = _checked(lab - other)
+    return xp.linalg.norm(offset, axis=-1)
+
+
 def _pure(xp: Any, hue: Any) -> Any:
     """The RGB of a hue [..., 1] at full saturation."""
     sixths = xp.concatenate([6 * hue, 6 * hue + 4, 6 * hue + 2], -1) % 6

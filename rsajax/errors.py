@@ -1,6 +1,6 @@
 """The one error that users are meant to see, and the way to show them their own text."""
 
-import importlib.util
+import importlib
 import re
 
 # Controls, line separators, overrides of direction, and halves of characters.
@@ -24,8 +24,12 @@ class UserError(ValueError):
 
 
 def require_extra(extra: str, purpose: str, *modules: str) -> None:
-    """Names the extra to install, before a lazy import of these modules would fail."""
-    if not all(map(importlib.util.find_spec, modules)):
+    """Names the extra to install, where a lazy import of these modules would fail."""
+    try:
+        for module in modules:
+            importlib.import_module(module)
+    except ImportError as error:
         raise UserError(
-            f"{purpose} need more than a plain install; run pip install 'rsajax[{extra}]'."
-        )
+            f"{purpose} need more than a plain install ({error}); "
+            f"run pip install 'rsajax[{extra}]'."
+        ) from None

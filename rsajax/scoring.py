@@ -47,8 +47,10 @@ def from_triangle(entries: ArrayLike, size: int) -> jax.Array:
     entries = jnp.asarray(entries)
     chex.assert_shape(entries, (..., triangle_size(size)))
     # Read forward and then backward, the entries fall on the upper triangle once each. That takes
-    # no gather, whose gradient would be a slow scatter.
-    square = jnp.concatenate([entries, entries[..., : size - 1 : -1]], axis=-1)
+    # no gather, whose gradient would be a slow scatter. XLA fuses padding, but no concatenation.
+    backward, batch = entries[..., : size - 1 : -1], [(0, 0)] * (entries.ndim - 1)
+    square = jnp.pad(entries, [*batch, (0, backward.shape[-1])])
+    square += jnp.pad(backward, [*batch, (entries.shape[-1], 0)])
     weights = np.triu(2 - np.eye(size, dtype=np.float32))
     return square.reshape(*entries.shape[:-1], size, size) * weights
 

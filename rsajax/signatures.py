@@ -7,10 +7,10 @@ from typing import Any
 
 
 def parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
-    """Annotations stay text, since they may name what only a type checker imports.
+    """An annotation may name what only a type checker imports.
 
     >>> def meaning(word: Undefined, scale: float = 1): ...
-    >>> [each.annotation for each in parameters(meaning).values()]
-    ['Undefined', 'float']
+    >>> parameters(meaning)["scale"].annotation
+    <class 'float'>
     """
-    return inspect.signature(function, annotation_format=annotationlib.Format.STRING).parameters
+    return inspect.signature(function, annotation_format=annotationlib.Format.FORWARDREF).parameters

@@ -7,6 +7,8 @@ from rsajax.config import registry
 # The annotations name what only a type checker would import.
 # ruff: noqa: F821
 
+Real = float
+
 
 def test_a_games_meaning_may_have_annotations_that_cannot_be_evaluated():
     def meaning(utterance: Word, state: Count) -> Truth:
@@ -19,7 +21,7 @@ def test_a_games_meaning_may_have_annotations_that_cannot_be_evaluated():
 @pytest.mark.usefixtures("own_parts")
 def test_so_may_a_part_whose_settings_keep_their_types():
     @rsajax.register("semantics", "annotated")
-    def annotated(scores: Scores, present: Mask, *, power: float = 2, steps: int = 3): ...
+    def annotated(scores: Scores, present: Mask, *, power: Real = 2, steps: int = 3): ...
 
     settings = registry.lookup("semantics", "annotated").settings
     assert {name: each.kind for name, each in settings.items()} == {"power": float, "steps": int}

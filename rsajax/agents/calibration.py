@@ -44,9 +44,9 @@ def blend_weights(ingredients: np.ndarray, answers: np.ndarray) -> np.ndarray:
 
 def is_no_worse(log_probs: np.ndarray, other: np.ndarray, answers: np.ndarray) -> bool:
     """Whether dev shows that listeners [K, N, S] are at most a point less accurate than others."""
-    both, answers = _answered(np.stack([log_probs, other]), answers)
-    credit, others = (np.mean(metrics.credit(each, answers), axis=0) for each in both)
-    gains, count = np.asarray(credit - others, float), len(answers)
+    credit, others = (metrics.credit(*_answered(each, answers)) for each in (log_probs, other))
+    gains = np.asarray(credit - others, float).mean(axis=0)
+    count = len(gains)
     # Two rounds' worth of disagreement is assumed, since a few rounds may show none by luck.
     error = np.sqrt((gains.var() + 2 / count) / count)
     return bool(gains.mean() - 2 * error > -_TOLERATED_LOSS)
@@ -54,4 +54,5 @@ def is_no_worse(log_probs: np.ndarray, other: np.ndarray, answers: np.ndarray) -
 
 def _answered(log_probs: np.ndarray, answers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """[..., N, S] and [N], less the rounds in which nobody chose."""
-    return log_probs[..., answers != NO_CHOICE, :], answers[answers != NO_CHOICE]
+    chosen = answers != NO_CHOICE
+    return log_probs[..., chosen, :], answers[chosen]

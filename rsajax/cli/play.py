@@ -34,7 +34,7 @@ lazy from rsajax.runs import evaluation
 lazy from rsajax.runs.conversation import Conversation
 lazy from rsajax.runs.run import Run, load
 
-type Partner = Run  # in a dataclass, the class itself would be imported, and slow `--help`
+type LoadedRun = Run  # in a dataclass, the class itself would be imported, and slow `--help`
 
 _SWATCH_WIDTH, _SWATCH_HEIGHT, _PICTURE_SIDE = 14, 4, 24
 _TIMES, _MOST_TARGETS = 4, 12  # where targets come again: about how often, and how many
@@ -134,7 +134,7 @@ def _console() -> Console:
 class Game:
     """A person and a run, who score together."""
 
-    run: Partner
+    run: LoadedRun
     _: dataclasses.KW_ONLY
     literal: bool = False
     pictures: Mapping[Any, np.ndarray] = dataclasses.field(default_factory=dict)  # not its kind's

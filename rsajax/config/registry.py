@@ -133,6 +133,6 @@ def _defaults(code: Callable[..., Any]) -> dict[str, Setting]:
     found = {}
     for name, parameter in signatures.parameters(code).items():
         if isinstance(default := parameter.default, Value):
-            is_real = parameter.annotation == "float"
+            is_real = parameter.annotation in (float, "float")
             found[name] = setting(float(default) if is_real else default, f"{default} by default.")
     return found

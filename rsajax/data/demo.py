@@ -77,7 +77,7 @@ def _contexts(random: np.random.Generator, num_near: np.ndarray) -> np.ndarray:
     row, slot = np.nonzero(np.ones_like(near))
     while len(row):
         rgb[row, 1 + slot] = drawn = draw(len(row))
-        distance = np.linalg.norm(colors.rgb_to_lab(drawn) - target[row], axis=-1)
+        distance = colors.lab_distance(colors.rgb_to_lab(drawn), target[row])
         missed = (distance < low[row, slot]) | (distance > high[row, slot])
         row, slot = row[missed], slot[missed]
     return rgb
@@ -89,7 +89,7 @@ def _lexicon(lab: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     names = list(all_names[:_NUM_NAMES])
     centers = colors.rgb_to_lab(prototypes[:_NUM_NAMES])
     is_basic = np.isin(names, _BASIC)
-    distance = np.linalg.norm(lab[:, None] - centers[:, None], axis=-1)
+    distance = colors.lab_distance(lab[:, None], centers[:, None])
     fit = -0.5 * (distance / np.where(is_basic, 35, 22)[:, None]) ** 2
     phrases, meanings, costs = list(names), [fit], [np.where(is_basic, 0.0, 1.5)]
 

@@ -51,9 +51,10 @@ def simulate() -> Reading:
     usual = (alike * size[:, None]).sum(2) / alike.sum(2)
     excess = np.where(alike.sum(2) > 1, size - usual, size - 11)
     lab, centers = colors.rgb_to_lab(rgb), colors.rgb_to_lab(prototypes)
-    distance = np.linalg.norm(lab[:, None] - centers[:, None], axis=-1)
-    fits = [
-        -np.logaddexp(0, np.array([1, -1])[:, None] * excess[:, None]),
+    distance = colors.lab_distance(lab[:, None], centers[:, None])
+    shortfall = np.stack([excess, -excess], axis=1)
+    fits: list[np.ndarray] = [
+        -np.logaddexp(0, shortfall),
         _LOG_FALSE * (pattern[:, None] != np.arange(1, len(_PATTERNS))[:, None]),
         -0.5 * (distance / 25) ** 2,
         _LOG_FALSE * (shape[:, None] != np.arange(len(_SHAPES))[:, None]),

@@ -109,7 +109,8 @@ class PaddingReader(Reader):
 
         def lay_out(examples: np.ndarray) -> Batch:
             length = padded(lengths[examples], slots, 0)
-            position = np.where(place < length[owner], place, NONE).astype(np.int32)
+            is_token = place < length[owner]
+            position = np.where(is_token, place, NONE).astype(np.int32)
             last = (start + length.clip(1) - 1).astype(np.int32)
             return Batch(padded(examples, slots, NONE), Blocks(owner, position, last, (*shapes,)))
 

@@ -210,7 +210,8 @@ def parsed(kind: Kind, cell: object) -> Hashable:
 
 def resampled(picture: np.ndarray, side: int) -> np.ndarray:
     """A picture at the nearest pixels, with its longer side of this length."""
-    shape = np.maximum(1, np.rint(np.multiply(picture.shape[:2], side / max(picture.shape[:2]))))
+    scale = side / max(picture.shape[:2])
+    shape = [max(1, round(old * scale)) for old in picture.shape[:2]]
     rows, columns = (
         (np.arange(new) + 0.5) * old / new for new, old in zip(shape, picture.shape, strict=False)
     )

@@ -48,7 +48,7 @@ def by_round(dyads: Sequence[Predictions], rounds: Rounds) -> pd.DataFrame:
     """A row a round: its referents, and each listener's pick and probabilities (dyads' means)."""
     labels, row = rounds.labels, np.arange(len(rounds))
     names = ["target", *(f"distractor{number}" for number in range(1, rounds.present.shape[1]))]
-    columns = {
+    columns: dict[str, object] = {
         "game": rounds.game,
         "condition": rounds.condition,
         "utterance": rounds.utterances,

@@ -110,7 +110,8 @@ class JointTask(Task):
 def _table(speaker: NeuralSpeaker, listener: NeuralListener, rounds: Rounds) -> _Table:
     candidates, log_probs = alternatives.likeliest(speaker, rounds, CANDIDATES)
     success = np.exp(listener(candidates, rounds)[..., 0])
-    baseline = np.average(success, axis=1, weights=np.exp(log_probs - log_probs[:, :1]))
+    odds = np.exp(log_probs - log_probs[:, :1])
+    baseline = (odds * success).sum(axis=1) / odds.sum(axis=1)
 
     round_, rank = np.nonzero(candidates.index != NONE)
     texts = [*rounds.utterances, *candidates[round_, rank].tolist()]

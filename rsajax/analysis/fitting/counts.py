@@ -163,7 +163,8 @@ class _Problem:
 
     def score(self, counts: Counts, point: np.ndarray) -> float:
         weights = _joined(counts)
-        return float(weights[weights > 0] @ self._log_probabilities(point)[weights > 0])
+        seen = weights > 0
+        return float(weights[seen] @ self._log_probabilities(point)[seen])
 
     def solve(self, counts: Counts, start: np.ndarray | None = None) -> search.Peak:
         start, weights = self._start if start is None else start, _joined(counts)

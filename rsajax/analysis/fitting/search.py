@@ -52,7 +52,7 @@ class Space:
 
     def size(self, point: np.ndarray) -> np.ndarray:
         """What counts as a large move from here."""
-        return np.minimum(np.maximum(abs(point), 1), self.high - self.low)
+        return abs(point).clip(1).clip(max=self.high - self.low)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -132,7 +132,8 @@ class Search:
             step /= max(abs(step / size).max(), 1)
             # A leap onto a bound can land where nothing matters, as at alpha = 0, and stay there.
             room = np.where(step < 0, here.point - space.low, space.high - here.point)
-            step = np.sign(step) * np.minimum(abs(step), np.maximum(0.8 * room, 0.02 * size))
+            reach: np.ndarray = np.maximum(0.8 * room, 0.02 * size)
+            step = step.clip(-reach, reach)
             there = self._at(here.point + step)
 
             step, gain = there.point - here.point, there.value - here.value

@@ -50,7 +50,7 @@ def scales() -> dict[str, list[float]]:
     }
     found |= {name: 0.8 * toward(angle, 90).clip(0) for name, angle in HUES.items()}
     for name, rgb in _FOCAL.items():
-        distance = np.linalg.norm(points - colors.rgb_to_lab(np.array(rgb)), axis=1)
+        distance = colors.lab_distance(points, colors.rgb_to_lab(np.array(rgb)))
         found[name] = 0.8 * (75 - distance).clip(0)
     return {name: heights.tolist() for name, heights in found.items()}
 
