@@ -29,7 +29,8 @@ os.environ.setdefault("XLA_FLAGS", " ".join(XLA_FLAGS))
 
 ROOT = Path(__file__).parents[1]
 BRIEF = {"seeds": 2, "listener_epochs": 6, "speaker_epochs": 3, "beam_size": 5}
-SLOWEST_FILES = ["docs", "notebooks", "quick", "train", "reproduce", "memories", "own_corpus"]
+SLOWEST_FILES = ["quick", "reproduce", "docs", "notebooks", "train", "memories", "own_corpus"]
+SLOWEST_FILES += ["recursion", "choice", "formats", "trust"]
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -50,8 +50,12 @@ def checkout(call, demo_run, own_parts, monkeypatch):
     return call
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def timed(page):
+    mark = pytest.mark.long if page.name == "newman_gong.md" else pytest.mark.slow
+    return pytest.param(page, marks=mark, id=page.name)
+
+
+@pytest.mark.parametrize("page", [timed(page) for page in PAGES if blocks(page, "python")])
 def test_python_examples_run(page, checkout, monkeypatch):
     monkeypatch.setattr(rsajax, "set_up_jax", lambda **options: None)  # it is too late for that
     namespace = {"__name__": "__main__"}
@@ -64,7 +68,7 @@ def test_python_examples_run(page, checkout, monkeypatch):
 
 
 # The reports take minutes even when shrunk, so they have tests of their own.
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("command", [c for c in commands() if c[0] != "reproduce"], ids=" ".join)
 def test_commands_run(command, checkout):
     assert checkout(*command, *shrinking(*command))

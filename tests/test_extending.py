@@ -32,7 +32,7 @@ def plugin(tmp_path):
     return tmp_path / "my_parts.py"
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_they_are_trained_resumed_swept_and_loaded(plugin, call, launch, monkeypatch):
     sys.path.append(str(plugin.parent))
     importlib.import_module("my_parts")

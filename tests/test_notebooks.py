@@ -6,7 +6,6 @@ import pytest
 from nbclient import NotebookClient
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
-each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
 
 def code_cells(notebook):
@@ -25,7 +24,7 @@ def pictures(notebook):
     return sum("image/png" in output.get("data", {}) for output in outputs(notebook))
 
 
-@each_notebook
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_it_is_stored_as_refresh_leaves_it_and_uses_public_names(path):
     notebook = nbformat.read(path, as_version=4)
     nbformat.validate(notebook)
@@ -38,8 +37,12 @@ def test_it_is_stored_as_refresh_leaves_it_and_uses_public_names(path):
     assert path.stat().st_size < 300_000
 
 
-@pytest.mark.slow
-@each_notebook
+def timed(path):
+    mark = pytest.mark.long if "rsajax.train(" in path.read_text() else pytest.mark.slow
+    return pytest.param(path, marks=mark, id=path.stem)
+
+
+@pytest.mark.parametrize("path", [timed(path) for path in NOTEBOOKS])
 def test_it_runs_and_draws(path, tmp_path, monkeypatch):
     monkeypatch.delenv("MPLBACKEND", raising=False)  # so that figures are shown inline
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))

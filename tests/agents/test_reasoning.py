@@ -34,6 +34,7 @@ def test_a_plain_function_under_l2_gives_frank_and_goodmans_answer():
     np.testing.assert_allclose(heard(l2, ["blue", "square"], [OBJECTS] * 2), expected, atol=1e-6)
 
 
+@pytest.mark.slow
 @settings(max_examples=15, derandomize=True, deadline=None, database=None)
 @given(st.integers(0, 3), st.floats(0.1, 4), st.integers(0, 2**16))
 def test_depth_alpha_costs_and_priors_reach_the_reasoner(depth, alpha, seed):

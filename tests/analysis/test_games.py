@@ -164,6 +164,7 @@ def test_a_part_of_no_weight_allows_a_white_lie():
     assert (polite(0.01), polite(0)) == (0, pytest.approx(1 / (1 + math.exp(-1))))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("x64", [False, True])
 def test_parameters_anywhere_give_the_same_traced_and_have_gradients(x64):
     everywhere = Game(

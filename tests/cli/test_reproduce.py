@@ -33,7 +33,7 @@ FILES = {
 }
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_quick_run_makes_the_whole_report(call, tmp_path, monkeypatch, own_parts):
     # The paper's 64 samples a color would be a third of the time, and have a test of their own.
     monkeypatch.setattr(monroe, "SAMPLES", 2)

@@ -120,6 +120,7 @@ def test_a_run_survives_signals_a_rival_and_a_full_disk(finished, launch):
         assert (workdir / name).read_text() == (finished[0] / name).read_text()
 
 
+@pytest.mark.long
 def test_a_run_moves_to_another_number_of_devices(finished, launch):
     workdir = launch.folder / "run"
     process = launch.start("train", *TINY, "--workdir=run", "--cpu_devices=2")
@@ -131,6 +132,7 @@ def test_a_run_moves_to_another_number_of_devices(finished, launch):
     assert rsajax.load(workdir, seed=2).listen("blue", ["blue", "red"]).sum() == pytest.approx(1)
 
 
+@pytest.mark.long
 def test_two_processes_share_a_run_and_notice_a_death(finished, launch):
     def start_pair():
         with socket.create_server(("127.0.0.1", 0)) as free:

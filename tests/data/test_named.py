@@ -187,6 +187,7 @@ def test_the_objects_words_fit_their_targets():
     assert 0.8 < (corpus.dev.choice == 0).mean() < 0.95
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "folder", "counts"),
     [

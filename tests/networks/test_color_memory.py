@@ -6,6 +6,8 @@ import pytest
 from rsajax.data.tokens import END, PAD
 from rsajax.networks.color_memory import READ_DEVIATION, ColorMemory, Examples
 
+pytestmark = pytest.mark.slow
+
 RED, GREEN, BLUE, DARK = range(4, 8)
 MODEL = ColorMemory(vocabulary_size=8, name_length=4, value_size=6, hidden=16, queries=32)
 

@@ -72,6 +72,7 @@ def accuracy(params, inputs, answers, *, wipe):
     return ((logits > 0) == answers).mean()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", [copy_task, recall_task])
 def test_it_learns_a_task_by_using_its_memory(task):
     rng = np.random.default_rng(0)
@@ -82,6 +83,7 @@ def test_it_learns_a_task_by_using_its_memory(task):
     assert accuracy(params, *unseen, wipe=True) < 0.75  # chance is 0.5
 
 
+@pytest.mark.slow
 def test_values_and_gradients_are_finite_from_empty_memory_through_saturated_gates():
     dnc = DNC(outputs=2, slots=4, width=3, hidden=8)
     params = initial_params(dnc, 2)["params"]

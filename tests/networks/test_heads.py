@@ -101,6 +101,7 @@ def test_a_projections_weights_grow_with_the_features_alone():
     assert sum(each.size for each in jax.tree.leaves(shapes)) < 65 * 4096
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [6, 300])
 def test_the_speaker_tells_which_part_has_what_in_any_order(size):
     speaker = Speaker(SpeakerConfig(width=8, color_encoder="parts"), vocabulary_size=8)

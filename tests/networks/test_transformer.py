@@ -27,6 +27,7 @@ def variables():
     return jax.jit(Encoder(CONFIG).init)(jax.random.key(0), TABLE, *PACKED)
 
 
+@pytest.mark.slow
 def test_packed_in_any_order_equals_alone(variables):
     alone = np.concatenate(
         [encode(variables, TABLE, *(x[at : at + 3] for x in PACKED)) for at in range(0, 12, 3)]

@@ -81,6 +81,7 @@ def test_permuting_permutes(game, rows, columns):
     assert_allclose(np.exp(rsa.recurse(**shuffled, depth=2)), expected, atol=1e-5)
 
 
+@pytest.mark.slow
 @quick
 @given(games)
 def test_padding_changes_no_value_or_gradient_whatever_its_cost_and_prior(game):

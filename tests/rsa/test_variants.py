@@ -18,6 +18,7 @@ def share(weights, axis):
     return weights / weights.sum(axis, keepdims=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(4, 3), (70, 9)])
 @pytest.mark.parametrize("depth", [1, 3, 40])
 def test_reordering_a_game_only_reorders_the_answer(shape, depth):

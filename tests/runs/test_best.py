@@ -10,7 +10,7 @@ from rsajax.data.everyday import echoes
 from rsajax.runs import stages
 from rsajax.runs.job import Job
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 
 @pytest.fixture(scope="module")

@@ -48,6 +48,7 @@ def test_it_opens_and_answers_as_it_did():
     assert run.is_familiar("white")
 
 
+@pytest.mark.slow
 def test_an_ensemble_with_an_encoder_and_a_memory_answers_as_it_did():
     run = rsajax.load(FORMAT_1 / "ensemble")
     blend, game = run.listen("darker blue", COLORS), run.listen_to_game(["blue"] * 2, COLORS, 1)
@@ -70,6 +71,7 @@ def test_it_is_recognized_as_its_finished_experiment(copy, name):
     assert run.listen("blue", COLORS).tolist() == old.listen("blue", COLORS).tolist()
 
 
+@pytest.mark.slow
 def test_a_half_trained_run_goes_on_from_its_step_with_its_old_split(copy):
     epochs = []
     run = rsajax.train(
@@ -81,6 +83,7 @@ def test_a_half_trained_run_goes_on_from_its_step_with_its_old_split(copy):
     np.testing.assert_allclose(curves["dev_loss"], [1.0985, 1.0972, 1.0681], atol=0.01)
 
 
+@pytest.mark.slow
 def test_results_are_rebuilt_with_the_weights_that_they_rest_on(copy):
     workdir = copy("plain")
     (speaker,) = workdir.glob("speakers/*/seed_0")
@@ -109,6 +112,7 @@ def test_a_lost_vocabulary_is_built_again_as_it_was(copy):
     assert run.workdir.vocabulary == rsajax.load(FORMAT_1 / "plain").workdir.vocabulary
 
 
+@pytest.mark.slow
 def test_evaluate_finds_its_training_rounds_though_its_corpus_has_moved(copy, capsys):
     evaluate.main([f"--workdir={copy('ensemble')}", f"--data={OWN['data']}"])
     assert "Left out 108 of 120 rounds" in capsys.readouterr().out

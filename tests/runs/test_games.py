@@ -110,6 +110,7 @@ def test_a_name_that_has_passed_to_another_referent_is_not_used(demo_run):
     assert game.speak(COLORS, 0) == demo_run.speak(COLORS, 0) != "red"
 
 
+@pytest.mark.slow
 def test_a_description_that_fitted_one_context_is_no_name_in_another():
     game, darker = rsajax.load().game(), ["steelblue", "navy"]
     game.observe("the darker one", ["steelblue", "lightblue"], 0)
@@ -143,7 +144,7 @@ def test_a_game_says_how_it_is_to_be_played(demo_run):
     assert game.history == []
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_joint_training_is_an_option_of_train_and_takes_a_memory(tmp_path, demo, call):
     settings = BRIEF | {"listener_epochs": 2, "speaker_epochs": 2, "memory": "game"}
     run = rsajax.train("base", data="demo", joint=True, workdir=tmp_path / "run", **settings)

@@ -7,7 +7,7 @@ from rsajax.errors import UserError
 BRIEF = {"seeds": 1, "listener_epochs": 4, "speaker_epochs": 1, "beam_size": 2, "test": False}
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_memory_of_the_survey_serves_both_agents_and_names_colors(tmp_path, demo):
     settings = BRIEF | {"memory": "survey", "features": "rgb", "listener_epochs": 8}
     run = rsajax.train("base_clamped", data="demo", workdir=tmp_path / "run", **settings)

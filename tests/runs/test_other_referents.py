@@ -90,6 +90,7 @@ def test_on_parts_best_compares_no_means_and_echoes_nothing():
     assert configure("best", suited_to=profile(parts=1)).listeners[0].head == "relational"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("head", ["mentions", "projection"])
 def test_each_head_trains_through_rsa_with_comparison_and_a_learned_correlation(head, flags):
     options = {"listener_recursion": 2, "listener_comparison": True, "listener_width": 8}
@@ -106,7 +107,7 @@ def test_each_head_trains_through_rsa_with_comparison_and_a_learned_correlation(
     assert all(np.isfinite(leaf).all() and np.any(leaf) for leaf in leaves)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_dyad_learns_which_part_has_which_color(flags, tmp_path):
     run = rsajax.train("pure_indep", data=flags, workdir=tmp_path, seeds=1, test=False)
     assert run.config == configure(

@@ -11,7 +11,7 @@ from rsajax.errors import UserError
 from rsajax.referents import css
 from rsajax.runs import evaluation
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 HUES = {
     0: ("红色", "écarlate"),

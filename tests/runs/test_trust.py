@@ -22,6 +22,8 @@ from rsajax.referents import css
 from rsajax.storage import files
 from rsajax.training import checkpoints, loop
 
+pytestmark = pytest.mark.slow
+
 HUES = ["red", "yellow", "green", "teal", "blue", "purple"]
 SMALL = {"seeds": 1, "beam_size": 3, "listener_width": 32, "speaker_width": 16}
 SMALL |= {"listener_epochs": 30, "listener_learning_rate": 0.01, "speaker_epochs": 2}
@@ -263,7 +265,6 @@ def test_each_epoch_is_reported_and_logged_for_tensorboard(run, tmp_path):
     assert logged["listener/dev_loss", 5] == pytest.approx(listener["dev_loss"][4])
 
 
-@pytest.mark.slow
 def test_loading_a_run_leaves_the_root_logger_alone(run):
     program = f"""
 import logging, rsajax

@@ -7,6 +7,7 @@ from rsajax.agents import Utterances, alternatives
 from rsajax.training import joint_task
 
 
+@pytest.mark.slow
 def test_the_loss_is_the_agents_surprisal_at_people_less_their_success(demo_run, demo):
     (listener,), speaker = demo_run.dyad.listeners, demo_run.dyad.speaker
     rounds = demo.dev[:64]

@@ -98,6 +98,7 @@ def test_no_batch_has_more_words_than_its_layout_allows(config, wordy):
         assert most <= epoch.layout.words < task.text.flat.max() / 2
 
 
+@pytest.mark.slow
 def test_the_sampled_softmax_averages_to_the_whole_one(wordy):
     _, task = agent_and_task(SpeakerConfig(width=8), wordy)
 
@@ -165,6 +166,7 @@ def test_a_clamped_listener_whose_scores_are_all_positive_is_led_back(demo):
     assert slope_of_sigma(task) < -1
 
 
+@pytest.mark.slow
 def test_training_beam_search_and_l2_lower_for_accelerators(demo):
     both = "tpu", "cuda"
 

@@ -107,6 +107,7 @@ def test_permuting_states_permutes_values_and_gradients(correlation, pure, log_t
         assert_allclose(jacobian(log_truth[order], correlation, pure), slopes, atol=1e-3, rtol=1e-3)
 
 
+@pytest.mark.slow
 @each_rule
 @each_correlation
 def test_gradients_are_finite_at_zero_at_one_and_at_ties(correlation, pure):

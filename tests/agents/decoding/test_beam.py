@@ -69,6 +69,7 @@ def test_a_wide_beam_equals_exhaustive_search(model):
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("beam_size", "tiles"), [(1, [2]), (4, [4, 2]), (9, [64])])
 def test_a_narrow_beam_equals_the_plain_algorithm(model, beam_size, tiles):
     expected = [plain_search(model, context, beam_size) for context in range(CONTEXTS)]

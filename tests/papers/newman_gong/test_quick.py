@@ -14,7 +14,7 @@ FILES = (
 )
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_quick_run_makes_the_whole_report(call, tmp_path):
     (tmp_path / "glove.txt").write_text("blue 0.1 0.2 0.3\ngreen 0.3 0.1 0.2\n")
     command = "reproduce", "--paper=newman_gong", "--quick", "--glove=glove.txt", "--workdir=run"
