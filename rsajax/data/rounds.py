@@ -17,6 +17,7 @@ from rsajax.referents.kind import parsed
 
 SPLITS = ("train", "dev", "test")
 ABSENT = NO_CHOICE = -1
+DRILL = "listener's drill"  # the condition of generated rounds that no speaker should imitate
 MAX_REFERENTS = 64
 
 

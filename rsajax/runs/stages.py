@@ -11,7 +11,7 @@ from etils import epath
 from rsajax.compiling import in_float32
 from rsajax.config import Config, ListenerConfig, NetworkConfig, SpeakerConfig
 from rsajax.data import survey
-from rsajax.data.rounds import Rounds, labeled
+from rsajax.data.rounds import DRILL, Rounds, labeled
 from rsajax.runs import loading, provenance
 from rsajax.runs.job import Epoch, Job
 from rsajax.training import checkpoints, devices, loop, memory_task
@@ -78,13 +78,15 @@ def fill_memory(job: Job, config: NetworkConfig) -> None:
 
 
 def _task(job: Job, config: NetworkConfig) -> Task:
-    train = portion(job.corpus.train, config.share)
+    train = job.corpus.train
     if isinstance(config, SpeakerConfig):
         speaker = loading.speaker(job.workdir, config, seeds=())
+        train = portion(train[train.condition != DRILL], config.share)
         dev = judges(job, config, len(train))
         return SpeakerTask.of(speaker, train, dev, _embeddings(job, config))
     assert isinstance(config, ListenerConfig)
-    listener, train = loading.listener(job.workdir, config, seeds=()), labeled(train, config.labels)
+    listener = loading.listener(job.workdir, config, seeds=())
+    train = labeled(portion(train, config.share), config.labels)
     if config.echoes:
         if (recipe := (config.share, config.labels, config.echoes)) not in job.echoed:
             job.echoed[recipe] = echoes.extended(train, config.echoes, job.workdir.vocabulary)

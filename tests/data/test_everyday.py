@@ -10,7 +10,7 @@ from rsajax.data import demo, everyday, survey
 from rsajax.data.everyday import echoes, generator, grammar, palette, scenes
 from rsajax.data.everyday.descriptions import Describer
 from rsajax.data.everyday.lexicon import Lexicon
-from rsajax.data.rounds import from_lists, joined
+from rsajax.data.rounds import DRILL, from_lists, joined
 from rsajax.data.tokens import Vocabulary
 from rsajax.referents import css
 
@@ -122,6 +122,14 @@ def test_only_train_grows(answers):
     for split in ("dev", "test"):
         assert grown.rounds[grown.split == split].digest == real.rounds[real.split == split].digest
     assert 220 < len(grown.rounds) - len(real.rounds) <= 270
+
+
+def test_generated_denials_are_drills(answers):
+    grown = everyday.extended(demo.simulate(), answers, 400)
+    train = grown.rounds[grown.split == "train"]
+    denies = np.array([text.lower().startswith("neither") for text in train.utterances])
+    assert set(train.condition[denies]) == {DRILL}
+    assert 0 < np.mean(train.condition == DRILL) < 0.1
 
 
 def test_a_deck_has_dark_and_light_colors():

@@ -35,6 +35,13 @@ def test_it_hears_and_names_a_shade(run):
     assert run.speak(colors, target=1) in ("dark blue", "navy", "navy blue")
 
 
+def test_of_two_unlike_colors_it_names_the_target_and_does_not_deny_the_other(run):
+    pairs = [["lime", "red"], ["olive", "hotpink"], ["gold", "black"], ["white", "purple"]]
+    names = ["green|lime", "green|olive", "yellow|gold", "white"]
+    for said, name in zip(run.speak(pairs), names, strict=True):
+        assert re.search(name, said)
+
+
 def test_it_answers_plain_questions(run):
     rows = list(csv.DictReader(PLAIN.read_text().splitlines()))
     # Reversed, since a tie would go to the first color.

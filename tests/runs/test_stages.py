@@ -1,9 +1,13 @@
+import dataclasses
 import types
 
+import numpy as np
 import pytest
 
-from rsajax.config import ListenerConfig
+from rsajax.config import ListenerConfig, SpeakerConfig
+from rsajax.data.rounds import DRILL
 from rsajax.runs import stages
+from rsajax.runs.job import Job
 
 
 @pytest.mark.parametrize(
@@ -21,3 +25,12 @@ def test_a_sample_of_a_large_dev_picks_the_epoch_unless_the_curves_need_it_all(
     for rounds_an_epoch, size in ((30, 100), (800, 200)):
         dev = stages.judges(job, ListenerConfig(), rounds_an_epoch)
         assert len(dev) == (size if is_sampled else len(demo.dev))
+
+
+def test_a_listener_learns_from_drills_and_a_speaker_does_not(demo, demo_run):
+    train = demo.train[:300]
+    condition = np.where(np.arange(300) < 100, DRILL, train.condition)
+    corpus = dataclasses.replace(demo, train=dataclasses.replace(train, condition=condition))
+    job = Job(demo_run.workdir, corpus, None, None)
+    tasks = (stages._task(job, config) for config in (ListenerConfig(), SpeakerConfig()))
+    assert [len(task.likeness) for task in tasks] == [300, 200]

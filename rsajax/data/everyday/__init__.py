@@ -10,10 +10,12 @@ import numpy as np
 from rsajax.data import monroe, survey
 from rsajax.data.everyday import echoes, generator, palette, scenes
 from rsajax.data.everyday.lexicon import Lexicon
-from rsajax.data.rounds import ABSENT, NO_CHOICE, Reading, Rounds, joined, own_games
+from rsajax.data.rounds import ABSENT, DRILL, NO_CHOICE, Reading, Rounds, joined, own_games
 from rsajax.referents.colors import Colors, catalog
 
 _REPEATED, _DENIED = 0.1, 0.25  # echoes for each round from the grammar
+# A listener needs far more of these than people say. A speaker would call lime "not red".
+_DRILLED = ("denial", "denials", "correction")
 
 
 def load(*, rounds: int, seed: int) -> Reading:
@@ -27,13 +29,13 @@ vars(load).update(deck=lambda: scenes.deck(1000))
 def extended(real: Reading, answers: survey.Survey, count: int, seed: int = 0) -> Reading:
     """Games of three colors, with `count` generated rounds and some echoes added to train."""
     good, random = echoes.successes(real.rounds[real.split == "train"]), np.random.default_rng(seed)
-    parts = [
-        generated(answers, count, seed),
-        echoes.repeated(good, int(_REPEATED * count), random),
-        echoes.denied(good, int(_DENIED * count), random),
-    ]
-    added = joined(parts, Colors())
-    added = dataclasses.replace(added, game=own_games(len(added)))
+    composed = generated(answers, count, seed)
+    repeated = echoes.repeated(good, int(_REPEATED * count), random)
+    denied = echoes.denied(good, int(_DENIED * count), random)
+    denied = dataclasses.replace(denied, condition=np.full(len(denied), "denials", object))
+    added = joined([composed, repeated, denied], Colors())
+    condition = np.where(np.isin(added.condition, _DRILLED), DRILL, added.condition)
+    added = dataclasses.replace(added, game=own_games(len(added)), condition=condition)
     note = f"Train has {len(added):,} generated rounds beside people's; dev and test have none."
     split = np.concatenate([real.split, np.full(len(added), "train", object)])
     return Reading(joined([real.rounds, added], Colors()), split, (*real.notes, note))
