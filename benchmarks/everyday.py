@@ -86,10 +86,8 @@ def surveyed(run, split, count):
         )
         while redraw.any():
             rgb[redraw] = random.random((redraw.sum(), 3))
-            offsets = colors.rgb_to_lab(rgb[redraw]) - colors.rgb_to_lab(
-                targets[redraw.nonzero()[0]]
-            )
-            distance = np.linalg.norm(offsets, axis=-1)
+            drawn, own = rgb[redraw], targets[redraw.nonzero()[0]]
+            distance = colors.lab_distance(colors.rgb_to_lab(drawn), colors.rgb_to_lab(own))
             redraw[redraw.copy()] = (distance < low) | (distance > high)
         densities = np.empty((count, 3))
         for name in np.unique(names):

@@ -215,6 +215,11 @@ def labeled(rounds: Rounds, labels: str) -> Rounds:
     return kept
 
 
+def natural(rounds: Rounds) -> Rounds:
+    """The rounds that a speaker may learn from."""
+    return rounds[rounds.condition != DRILL]
+
+
 def own_games(count: int) -> np.ndarray:
     """Names that make each of `count` rounds a game of its own."""
     return np.array([f"round {number}" for number in range(1, count + 1)], object)

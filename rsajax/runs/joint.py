@@ -1,7 +1,7 @@
 """Joint training: a stage on top of each speaker and the first listener of the same seed."""
 
 from rsajax.config import Config
-from rsajax.data.rounds import labeled
+from rsajax.data.rounds import labeled, natural
 from rsajax.errors import UserError
 from rsajax.runs import loading, stages
 from rsajax.runs.job import Job
@@ -29,7 +29,7 @@ def train(job: Job, config: Config) -> None:
         task = joint_task.JointTask.of(
             loading.speaker(workdir, config.speaker, [seed]),
             loading.listener(workdir, first, [seed]),
-            labeled(stages.portion(job.corpus.train, first.share), first.labels),
+            labeled(stages.portion(natural(job.corpus.train), first.share), first.labels),
             job.corpus.dev,
         )
         training = joint_task.TRAINING.replace(dropout=first.dropout)

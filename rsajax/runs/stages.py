@@ -11,7 +11,7 @@ from etils import epath
 from rsajax.compiling import in_float32
 from rsajax.config import Config, ListenerConfig, NetworkConfig, SpeakerConfig
 from rsajax.data import survey
-from rsajax.data.rounds import DRILL, Rounds, labeled
+from rsajax.data.rounds import Rounds, labeled, natural
 from rsajax.runs import loading, provenance
 from rsajax.runs.job import Epoch, Job
 from rsajax.training import checkpoints, devices, loop, memory_task
@@ -81,7 +81,7 @@ def _task(job: Job, config: NetworkConfig) -> Task:
     train = job.corpus.train
     if isinstance(config, SpeakerConfig):
         speaker = loading.speaker(job.workdir, config, seeds=())
-        train = portion(train[train.condition != DRILL], config.share)
+        train = portion(natural(train), config.share)
         dev = judges(job, config, len(train))
         return SpeakerTask.of(speaker, train, dev, _embeddings(job, config))
     assert isinstance(config, ListenerConfig)

@@ -111,7 +111,7 @@ def _table(speaker: NeuralSpeaker, listener: NeuralListener, rounds: Rounds) -> 
     candidates, log_probs = alternatives.likeliest(speaker, rounds, CANDIDATES)
     success = np.exp(listener(candidates, rounds)[..., 0])
     odds = np.exp(log_probs - log_probs[:, :1])
-    baseline = (odds * success).sum(axis=1) / odds.sum(axis=1)
+    baseline = (odds * success).sum(axis=1) / odds.sum(axis=1)  # np.average takes mypy a minute
 
     round_, rank = np.nonzero(candidates.index != NONE)
     texts = [*rounds.utterances, *candidates[round_, rank].tolist()]

@@ -118,6 +118,17 @@ def test_a_description_that_fitted_one_context_is_no_name_in_another():
     assert "dark" not in game.speak(darker, 0)
 
 
+@pytest.mark.slow
+def test_a_name_wears_down_to_its_telling_word():
+    game, shown = rsajax.load().game(), ["steelblue", "olive", "salmon"]
+    game.listen("the color of my old bicycle", shown)
+    game.tell(target=2)
+    for _ in range(4):
+        said = game.speak(shown, 2)
+        game.tell(choice=2)
+    assert said == "bicycle"
+
+
 def test_what_was_misunderstood_is_not_said_again(demo_run):
     game, said = demo_run.game(), set()
     for _ in range(3):

@@ -5,12 +5,15 @@ Each choice is the usual S1's, whose cost is S0's surprisal, with a listener who
 
 import dataclasses
 import itertools
+import math
+from collections.abc import Callable
 
 import numpy as np
 
 from rsajax.agents import alternatives
 from rsajax.agents.protocols import Listener, Speaker
 from rsajax.agents.remembering import history
+from rsajax.agents.remembering.keys import Keys
 from rsajax.agents.speaking import Helpful
 from rsajax.agents.utterances import Utterances
 from rsajax.data.rounds import Rounds
@@ -20,6 +23,7 @@ from rsajax.data.tokens import Vocabulary, is_word, tokenize
 _ALPHA = 100.0  # a word is worth about three points of being understood
 _DRAWS, _MOST_TRIES = 48, 5
 _KEPT = 2 / 3  # people cut a name by about a third each time, and the speaker by no more
+_LOYALTY = 10.0  # the cost of keeping 1/e of a name's key: about three words
 _CUTS = 20  # the most places at which a long name may start or end
 
 
@@ -49,14 +53,23 @@ class Namer:
 
     def shorten(self, round_: Rounds, name: str, times: int) -> str | None:
         """The best stretch of a name that has served so many times running, unless it misleads."""
-        options = stretches(name, self.vocabulary, _KEPT**times)
-        best = self._ranked(Utterances.of_lists([options]), round_)[0]
+        options = Utterances.of_lists([stretches(name, self.vocabulary, _KEPT**times)])
+        # Where few names compete, any word of one is understood, and S0 would keep just "the".
+        key = Keys(self.vocabulary)
+        best, *_ = self._ranked(
+            options, round_, lambda text: -_LOYALTY * math.log(sum(key(text).values()))
+        )
         (heard,) = self.listener(Utterances.of([best]), round_)
         return best if heard[0] > heard[1:].max() else None
 
-    def _ranked(self, options: Utterances, round_: Rounds) -> list[str]:
-        # A word that the pair has coined is no effort to them, however S0 would spell it.
-        speaker = Helpful(self.speaker, self.listener, _ALPHA, cost=self.vocabulary.log_share)
+    def _ranked(
+        self, options: Utterances, round_: Rounds, loss: Callable[[str], float] = lambda _: 0
+    ) -> list[str]:
+        def cost(text: str) -> float:
+            """A word that the pair has coined is no effort to spell, however odd it is to S0."""
+            return self.vocabulary.log_share(text) + loss(text)
+
+        speaker = Helpful(self.speaker, self.listener, _ALPHA, cost)
         (log_probs,), (texts,) = speaker.among(options, round_), options.tolist()
         order = np.argsort(-log_probs, kind="stable")
         return [texts[place] for place in order[: max(1, np.isfinite(log_probs).sum())]]

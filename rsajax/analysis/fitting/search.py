@@ -52,7 +52,7 @@ class Space:
 
     def size(self, point: np.ndarray) -> np.ndarray:
         """What counts as a large move from here."""
-        return abs(point).clip(1).clip(max=self.high - self.low)
+        return abs(point).clip(1).clip(max=self.high - self.low)  # np.clip is slow in mypy
 
 
 @dataclasses.dataclass(frozen=True)

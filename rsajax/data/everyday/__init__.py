@@ -32,7 +32,7 @@ def extended(real: Reading, answers: survey.Survey, count: int, seed: int = 0) -
     composed = generated(answers, count, seed)
     repeated = echoes.repeated(good, int(_REPEATED * count), random)
     denied = echoes.denied(good, int(_DENIED * count), random)
-    denied = dataclasses.replace(denied, condition=np.full(len(denied), "denials", object))
+    denied = dataclasses.replace(denied, condition=np.full(len(denied), DRILL, object))
     added = joined([composed, repeated, denied], Colors())
     condition = np.where(np.isin(added.condition, _DRILLED), DRILL, added.condition)
     added = dataclasses.replace(added, game=own_games(len(added)), condition=condition)
