@@ -23,7 +23,7 @@ from rsajax.data.tokens import Vocabulary, is_word, tokenize
 _ALPHA = 100.0  # a word is worth about three points of being understood
 _DRAWS, _MOST_TRIES = 48, 5
 _KEPT = 2 / 3  # people cut a name by about a third each time, and the speaker by no more
-_LOYALTY = 10.0  # the cost of keeping 1/e of a name's key: about three words
+_LOYALTY = 5.0  # halving the weight of a name's key costs about as much as a word
 _CUTS = 20  # the most places at which a long name may start or end
 
 
