@@ -129,6 +129,12 @@ def test_a_name_wears_down_to_its_telling_word():
     assert said == "bicycle"
 
 
+def test_a_name_with_no_tokens_does_not_stop_the_speaker(demo_run):
+    game = demo_run.game()
+    game.observe("\x07", COLORS, 0)
+    assert game.speak(COLORS, 0)
+
+
 def test_what_was_misunderstood_is_not_said_again(demo_run):
     game, said = demo_run.game(), set()
     for _ in range(3):

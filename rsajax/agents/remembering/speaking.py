@@ -57,7 +57,7 @@ class Namer:
         # Where few names compete, any word of one is understood, and S0 would keep just "the".
         key = Keys(self.vocabulary)
         best, *_ = self._ranked(
-            options, round_, lambda text: -_LOYALTY * math.log(sum(key(text).values()))
+            options, round_, lambda text: -_LOYALTY * math.log(sum(key(text).values()) or 1)
         )
         (heard,) = self.listener(Utterances.of([best]), round_)
         return best if heard[0] > heard[1:].max() else None

@@ -58,7 +58,8 @@ def lone(real: Rounds, count: int, random: np.random.Generator) -> Rounds:
     """
     lab = colors.rgb_to_lab(real.colors)
     stock = real.colors.reshape(-1, 3)  # a color unlike the corpus's would give the echo away
-    real = real[colors.lab_distance(lab[:, 1:], lab[:, :1]).min(axis=1) > _FAR]
+    distance = colors.lab_distance(lab[:, 1:], lab[:, :1]).min(axis=1)
+    real = real[distance > _FAR]
     if not len(real):
         return real
     real = real[np.resize(random.permutation(len(real)), count)]
