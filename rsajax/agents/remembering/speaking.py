@@ -23,7 +23,7 @@ from rsajax.data.tokens import Vocabulary, is_word, tokenize
 _ALPHA = 100.0  # a word is worth about three points of being understood
 _DRAWS, _MOST_TRIES = 48, 5
 _KEPT = 2 / 3  # people cut a name by about a third each time, and the speaker by no more
-_LOYALTY = 5.0  # halving the weight of a name's key costs about as much as a word
+_PITH = 5.0  # words half as telling cost about as much as one more word
 _CUTS = 20  # the most places at which a long name may start or end
 
 
@@ -54,11 +54,13 @@ class Namer:
     def shorten(self, round_: Rounds, name: str, times: int) -> str | None:
         """The best stretch of a name that has served so many times running, unless it misleads."""
         options = Utterances.of_lists([stretches(name, self.vocabulary, _KEPT**times)])
-        # Where few names compete, any word of one is understood, and S0 would keep just "the".
         key = Keys(self.vocabulary)
-        best, *_ = self._ranked(
-            options, round_, lambda text: -_LOYALTY * math.log(sum(key(text).values()) or 1)
-        )
+
+        def dullness(text: str) -> float:
+            """Where few names compete, any word of one is understood, and S0 would keep "the"."""
+            return -_PITH * math.log((sum(key(text).values()) or 1) / (len(words(text)) or 1))
+
+        best, *_ = self._ranked(options, round_, dullness)
         (heard,) = self.listener(Utterances.of([best]), round_)
         return best if heard[0] > heard[1:].max() else None
 
