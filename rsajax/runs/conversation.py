@@ -10,6 +10,7 @@ import numpy as np
 
 from rsajax.agents.protocols import Listener
 from rsajax.agents.remembering.history import Turn, Turns
+from rsajax.agents.remembering.keys import Keys
 from rsajax.agents.remembering.partner import Partner
 from rsajax.agents.remembering.speaking import Namer
 from rsajax.agents.utterances import Utterances
@@ -63,6 +64,7 @@ class Conversation:
     def __post_init__(self) -> None:
         self.history: list[Played] = []
         self._ground = self.partner.start()
+        self._keys = Keys(self.run.workdir.vocabulary)
         self._names: dict[bytes, _Name] = {}
         self._missed = collections.defaultdict[bytes, list[str]](list)
         self._open: _Open | None = None
@@ -84,9 +86,7 @@ class Conversation:
         context = self._context("", referents)
         aimed = with_target(context, np.array([_place("target", target, context)]))
         namer = Namer(
-            self.run.dyad.speaker,
-            lambda options, _: self._hear(options, aimed),
-            self.run.workdir.vocabulary,
+            self.run.dyad.speaker, lambda options, _: self._hear(options, aimed), self._keys
         )
         seen = as_known(aimed, self.run)
         name = self._names.get(meant := aimed.catalog.identities[aimed.referents[0, 0]])
@@ -144,7 +144,7 @@ class Conversation:
         picked = None if choice is None else labels[choice]
         self.history.append(Played(utterance, labels[target], picked))
         last = self._names.pop(turn.referents[0], None)
-        if (is_partners or choice in (None, target)) and utterance.strip():
+        if (is_partners or choice in (None, target)) and self._keys(utterance):
             times = 1 + (last.times if last and last.utterance == utterance else 0)
             self._names[turn.referents[0]] = _Name(labels[target], utterance, times)
         else:

@@ -129,10 +129,13 @@ def test_a_name_wears_down_to_its_telling_word():
     assert said == "bicycle"
 
 
-def test_a_name_with_no_tokens_does_not_stop_the_speaker(demo_run):
+def test_what_has_no_tokens_is_no_name_and_what_has_no_words_is_one(demo_run):
     game = demo_run.game()
     game.observe("\x07", COLORS, 0)
-    assert game.speak(COLORS, 0)
+    game.observe(":-)", COLORS, 1)
+    assert [*game.names.values()] == [":-)"]
+    assert words(game.speak(COLORS, 0))
+    assert game.speak(COLORS, 1)
 
 
 def test_what_was_misunderstood_is_not_said_again(demo_run):

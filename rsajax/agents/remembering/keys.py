@@ -26,7 +26,7 @@ class Keys:
     """
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary = vocabulary
+        self.vocabulary = vocabulary
         self._ranks = {word: rank for rank, word in enumerate(vocabulary.words[len(SPECIALS) :])}
         self._key = functools.lru_cache(2**12)(self._cut)
 
@@ -34,7 +34,7 @@ class Keys:
         return self._key(text)
 
     def _cut(self, text: str) -> Key:
-        tokens, unknown = self._vocabulary.tokenize(text), max(_RANK_OF_UNKNOWN, len(self._ranks))
+        tokens, unknown = self.vocabulary.tokenize(text), max(_RANK_OF_UNKNOWN, len(self._ranks))
         weights = {token: math.log(2 + self._ranks.get(token, unknown)) ** 1.5 for token in tokens}
         key = {f"{a} {b}": (weights[a] + weights[b]) / 2 for a, b in itertools.pairwise(tokens)}
         for token, weight in weights.items():

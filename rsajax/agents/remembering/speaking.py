@@ -33,7 +33,7 @@ class Namer:
 
     speaker: Speaker
     listener: Listener
-    vocabulary: Vocabulary
+    keys: Keys
 
     def describe(self, round_: Rounds, length: float, random: np.random.Generator) -> str:
         """The best of some things that people might say, and then others, up to `length` words.
@@ -41,7 +41,8 @@ class Namer:
         Pairs differ in what they see in a referent, so a stranger gets several tries. Each must
         lead to the target by itself, and be mostly new.
         """
-        ranked = self._ranked(alternatives.drawn(self.speaker, round_, _DRAWS, random), round_)
+        drawn = alternatives.drawn(self.speaker, round_, _DRAWS, random)
+        ranked = self._ranked(drawn, round_, self._effort)
         (heard,) = self.listener(Utterances.of_lists([ranked]), round_)
         tries, said = ranked[:1], words(ranked[0])
         for text in itertools.compress(ranked[1:], heard[1:, 0] > np.log(0.5)):
@@ -53,24 +54,22 @@ class Namer:
 
     def shorten(self, round_: Rounds, name: str, times: int) -> str | None:
         """The best stretch of a name that has served so many times running, unless it misleads."""
-        options = Utterances.of_lists([stretches(name, self.vocabulary, _KEPT**times)])
-        key = Keys(self.vocabulary)
-
-        def dullness(text: str) -> float:
-            """Where few names compete, any word of one is understood, and S0 would keep "the"."""
-            return -_PITH * math.log((sum(key(text).values()) or 1) / (len(words(text)) or 1))
-
-        best, *_ = self._ranked(options, round_, dullness)
+        options = Utterances.of_lists([stretches(name, self.keys.vocabulary, _KEPT**times)])
+        best, *_ = self._ranked(options, round_, lambda x: self._effort(x) + self._dullness(x))
         (heard,) = self.listener(Utterances.of([best]), round_)
         return best if heard[0] > heard[1:].max() else None
 
-    def _ranked(
-        self, options: Utterances, round_: Rounds, loss: Callable[[str], float] = lambda _: 0
-    ) -> list[str]:
-        def cost(text: str) -> float:
-            """A word that the pair has coined is no effort to spell, however odd it is to S0."""
-            return self.vocabulary.log_share(text) + loss(text)
+    def _effort(self, text: str) -> float:
+        """A word that the pair has coined is no effort to spell, however odd it is to S0."""
+        return self.keys.vocabulary.log_share(text)
 
+    def _dullness(self, text: str) -> float:
+        """Where few names compete, any word of one is understood, and S0 would keep "the"."""
+        return -_PITH * math.log(sum(self.keys(text).values()) / max(1, len(words(text))))
+
+    def _ranked(
+        self, options: Utterances, round_: Rounds, cost: Callable[[str], float]
+    ) -> list[str]:
         speaker = Helpful(self.speaker, self.listener, _ALPHA, cost)
         (log_probs,), (texts,) = speaker.among(options, round_), options.tolist()
         order = np.argsort(-log_probs, kind="stable")
