@@ -1,13 +1,16 @@
 import dataclasses
 import types
+from unittest import mock
 
 import numpy as np
 import pytest
 
 from rsajax.config import ListenerConfig, SpeakerConfig
 from rsajax.data.rounds import DRILL
-from rsajax.runs import stages
+from rsajax.runs import joint, stages
 from rsajax.runs.job import Job
+from rsajax.training import loop
+from rsajax.training.joint_task import JointTask
 
 
 @pytest.mark.parametrize(
@@ -34,3 +37,14 @@ def test_a_listener_learns_from_drills_and_a_speaker_does_not(demo, demo_run):
     job = Job(demo_run.workdir, corpus, None, None)
     tasks = (stages._task(job, config) for config in (ListenerConfig(), SpeakerConfig()))
     assert [len(task.likeness) for task in tasks] == [300, 200]
+
+
+def test_a_pair_that_trains_jointly_skips_the_drills(demo, demo_run, monkeypatch):
+    condition = np.where(np.arange(300) < 100, DRILL, demo.train.condition[:300])
+    train = dataclasses.replace(demo.train[:300], condition=condition)
+    job = Job(demo_run.workdir, dataclasses.replace(demo, train=train), None, None)
+    monkeypatch.setattr(stages, "untrained", lambda job, bases: [*bases][:1])
+    with mock.patch.object(JointTask, "of") as make_task, mock.patch.object(loop, "fit"):
+        joint.train(job, demo_run.config)
+    _, _, learned, _ = make_task.call_args.args
+    assert list(learned.utterances) == list(train.utterances[100:])
