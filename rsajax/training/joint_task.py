@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, Self
 import jax
 import jax.numpy as jnp
 import numpy as np
+import scipy  # which loads its parts on first use
 from flax import struct
 
 from rsajax import metrics
@@ -110,8 +111,7 @@ class JointTask(Task):
 def _table(speaker: NeuralSpeaker, listener: NeuralListener, rounds: Rounds) -> _Table:
     candidates, log_probs = alternatives.likeliest(speaker, rounds, CANDIDATES)
     success = np.exp(listener(candidates, rounds)[..., 0])
-    odds = np.exp(log_probs - log_probs[:, :1])
-    baseline = (odds * success).sum(axis=1) / odds.sum(axis=1)  # np.average takes mypy a minute
+    baseline = (scipy.special.softmax(log_probs, axis=1) * success).sum(axis=1)
 
     round_, rank = np.nonzero(candidates.index != NONE)
     texts = [*rounds.utterances, *candidates[round_, rank].tolist()]

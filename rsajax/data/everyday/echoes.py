@@ -65,7 +65,7 @@ def lone(real: Rounds, count: int, random: np.random.Generator) -> Rounds:
     real = real[np.resize(random.permutation(len(real)), count)]
     rgb, row, kept = real.colors.copy(), np.arange(count), random.integers(1, 3, count)
     twins = stock[random.integers(len(stock), size=(count, _TWINS))]
-    gaps = twins - rgb[row, kept, None]  # as part of the next line, this takes mypy minutes
+    gaps = twins - rgb[row, kept, None]  # as part of the next line, this is slow in mypy
     nearest = np.abs(gaps).sum(axis=-1).argmin(axis=1)
     rgb[row, 3 - kept] = twins[row, nearest]
     distinct, referents = catalog(rgb)
