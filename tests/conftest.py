@@ -6,6 +6,7 @@ import logging
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 from unittest import mock
 
@@ -33,14 +34,30 @@ SLOWEST_FILES = ["quick", "reproduce", "docs", "notebooks", "train", "memories",
 SLOWEST_FILES += ["recursion", "choice", "formats", "trust"]
 
 
+def pytest_addoption(parser):
+    explanation = "A Unix time, after which slow and long tests are skipped. Quick ones never are."
+    parser.addoption("--deadline", type=float, default=float("inf"), help=explanation)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Marks what starts a process. The slowest files go first, so that none is left to the end."""
+    """Quick tests go first. In a tier the slowest files do, so that none is left to the end."""
     for item in items:
         if {"launch", "launcher"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+        item.add_marker(pytest.mark.xdist_group(f"{tier(item)} {item.path}"))
     rank = {f"test_{name}": place for place, name in enumerate(SLOWEST_FILES)}
-    items.sort(key=lambda item: rank.get(item.path.stem, len(rank)))
+    items.sort(key=lambda item: (tier(item), rank.get(item.path.stem, len(rank))))
+
+
+def pytest_runtest_setup(item):
+    if tier(item) and time.time() > item.config.getoption("deadline"):
+        pytest.skip("The deadline has passed; run these with pytest -n 2 -m slow, or -m long.")
+
+
+def tier(item):
+    """0 if it is quick, 1 if slow, and 2 if long."""
+    return 2 if item.get_closest_marker("long") else 1 if item.get_closest_marker("slow") else 0
 
 
 @pytest.fixture(scope="session")
