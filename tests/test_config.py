@@ -62,3 +62,19 @@ def test_a_setting_that_is_given_outranks_one_that_another_implies():
     assert configure("base", alpha=2, listener_recursion=4).alpha == 2
     speaker = configure("base", speaker_epochs=3, memory="survey").speaker
     assert (speaker.epochs, speaker.schedule, speaker.memory) == (3, "linear", "survey")
+
+
+def test_the_pure_rule_starts_where_it_has_a_gradient_unless_told_otherwise():
+    def start(model="base", **settings):
+        listeners = configure(model, listener_semantics="pure", **settings).listeners
+        return [getattr(each, "sigma_start", None) for each in listeners]
+
+    assert start() == start(listener_head="quadratic") == [0.02]
+    assert start("best") == [None, None, None, 0.02]
+    assert start("everyday", listener_head="auto") == [0.02]
+    assert start(listener_head="relational") == [None]
+    assert start(listener_sigma_start=1) == [1]
+    assert ListenerConfig(semantics="pure").sigma_start == 0.02
+    chosen = ListenerConfig(semantics="pure", sigma_start=0.5)
+    assert chosen.replace(semantics="pure", epochs=3).sigma_start == 0.5
+    assert ListenerConfig(semantics="applied").sigma_start == 1

@@ -8,8 +8,7 @@ from rsajax.config.schema import Config, ListenerConfig, SpeakerConfig
 type Suit = Callable[[Config], Config]
 
 _BASE = ListenerConfig(epochs=40, optimizer="adamw", dropout=0.5, averaging=0.995)
-# From the identity every marginal starts near zero, where the pure rule has little gradient.
-_PURE = _BASE.replace(semantics="pure", learning_rate=4e-4, sigma_start=0.02, epochs=60)
+_PURE = _BASE.replace(semantics="pure", learning_rate=4e-4, epochs=60)
 _APPLIED = _PURE.replace(semantics="applied", epochs=90, weight_decay=0, embedding_start=0.4)
 
 _MEMBER = ListenerConfig(

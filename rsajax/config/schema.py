@@ -90,6 +90,8 @@ class ListenerConfig(NetworkConfig):
     """
 
     ROLES: ClassVar = ("encoder", "head", "semantics")
+    # From the usual start every marginal is near zero, where the pure rule has no gradient.
+    _NEEDED_BY: ClassVar = {"pure": {"sigma_start": 0.02}}
 
     encoder: str = _field("lstm", "What reads the utterance.")
     head: str = _field("auto", "What scores each referent.")
@@ -120,7 +122,8 @@ class ListenerConfig(NetworkConfig):
                     f"The {part.role} {part.name!r} has a parameter {name}, and so has every "
                     "listener; rename the part's."
                 )
-            values |= part.values({name: given[name] for name in part.settings if name in given})
+            known = self._needed(self.semantics, part) | given
+            values |= part.values({name: known[name] for name in part.settings if name in known})
         for name in given.keys() - values.keys() - dict(options).keys():
             raise UserError(self._lacks(name))
         object.__setattr__(self, "options", tuple(sorted(values.items())))
@@ -138,6 +141,8 @@ class ListenerConfig(NetworkConfig):
             for name, each in registry.lookup(role, changes[role]).settings.items():
                 if all(part.settings.get(name) != each for part in old):
                     kept.pop(name, None)
+        if (semantics := changes.get("semantics", self.semantics)) != self.semantics:
+            kept |= self._needed(semantics, self.parts["head"])
         return dataclasses.replace(self, **{"options": tuple(kept.items()), **changes})
 
     @property
@@ -155,6 +160,11 @@ class ListenerConfig(NetworkConfig):
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | dict(self.options)
+
+    def _needed(self, semantics: str, part: registry.Part) -> dict[str, float]:
+        """The defaults that a semantics changes in another built-in part."""
+        needed = self._NEEDED_BY.get(semantics, {}) if part.is_built_in else {}
+        return {name: needed[name] for name in needed.keys() & part.settings.keys()}
 
     def _lacks(self, name: str) -> str:
         for role in self.ROLES:
