@@ -3,6 +3,7 @@ import json
 import pytest
 
 from rsajax.config import MODELS, Config, ListenerConfig, changed_settings, configure
+from rsajax.config.registry import register
 from rsajax.errors import UserError
 
 
@@ -78,3 +79,11 @@ def test_the_pure_rule_starts_where_it_has_a_gradient_unless_told_otherwise():
     chosen = ListenerConfig(semantics="pure", sigma_start=0.5)
     assert chosen.replace(semantics="pure", epochs=3).sigma_start == 0.5
     assert ListenerConfig(semantics="applied").sigma_start == 1
+    assert ListenerConfig(sigma_start=0.5).replace(semantics="pure").sigma_start == 0.5
+
+
+def test_a_users_part_can_give_the_other_parts_new_defaults(own_parts):
+    register("semantics", "gentle", needs={"sigma_start": 0.3, "absent": 1})(lambda x, _: x)
+    assert configure("base", listener_semantics="gentle").listeners[0].sigma_start == 0.3
+    assert ListenerConfig(semantics="gentle", sigma_start=2).sigma_start == 2
+    assert not hasattr(ListenerConfig(semantics="gentle", head="relational"), "sigma_start")

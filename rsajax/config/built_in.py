@@ -8,7 +8,10 @@ _CORRELATION = setting(
 )
 register("semantics", "fuzzy")("rsajax.networks.semantics:fuzzy")
 register("semantics", "clamped")("rsajax.networks.semantics:Clamped")
-register("semantics", "pure", correlation=_CORRELATION)("rsajax.networks.semantics:Pure")
+# From the usual start every marginal is near zero, where the pure rule has no gradient.
+register("semantics", "pure", needs={"sigma_start": 0.02}, correlation=_CORRELATION)(
+    "rsajax.networks.semantics:Pure"
+)
 register("semantics", "applied", correlation=_CORRELATION)("rsajax.networks.semantics:Applied")
 
 register(

@@ -9,7 +9,9 @@ type Suit = Callable[[Config], Config]
 
 _BASE = ListenerConfig(epochs=40, optimizer="adamw", dropout=0.5, averaging=0.995)
 _PURE = _BASE.replace(semantics="pure", learning_rate=4e-4, epochs=60)
-_APPLIED = _PURE.replace(semantics="applied", epochs=90, weight_decay=0, embedding_start=0.4)
+_APPLIED = _PURE.replace(
+    semantics="applied", epochs=90, weight_decay=0, sigma_start=0.02, embedding_start=0.4
+)
 
 _MEMBER = ListenerConfig(
     optimizer="adamw", schedule="linear", averaging=0.995, labels="agreed", recombination=0.15

@@ -30,6 +30,7 @@ class Part:
     name: str
     source: Source
     settings: Mapping[str, Setting]
+    needs: Mapping[str, Value]  # other defaults for the settings of the parts beside it
 
     @functools.cached_property
     def code(self) -> Callable[..., Any]:
@@ -61,12 +62,15 @@ class Part:
 _parts: dict[str, dict[str, Part]] = {role: {} for role in ROLES}
 
 
-def register[T: Source](role: str, name: str, /, **settings: Setting) -> Callable[[T], T]:
+def register[T: Source](
+    role: str, name: str, /, *, needs: Mapping[str, Value] | None = None, **settings: Setting
+) -> Callable[[T], T]:
     """A decorator that files a function or a class under a name, for configs and flags to use.
 
     The part's settings are its parameters whose defaults are numbers, words or booleans.
     `settings` may describe them further. A part may also be given as "module:name", which is
-    imported when it is first used; all its settings must then be described.
+    imported when it is first used; all its settings must then be described. `needs` gives other
+    defaults to the settings of the listener's other parts, where they have those settings.
 
     >>> @register("semantics", "doubled")
     ... def doubled(scores, present, *, power=2.0): ...
@@ -86,7 +90,7 @@ def register[T: Source](role: str, name: str, /, **settings: Setting) -> Callabl
             raise UserError(f"The {role} {name!r} comes with rsajax; choose another name.")
         own = {} if isinstance(source, str) else _defaults(source)
         own = {key: each for key, each in own.items() if key not in FILLED.get(role, ())}
-        _parts[role][name] = Part(role, name, source, own | settings)
+        _parts[role][name] = Part(role, name, source, own | settings, dict(needs or {}))
         return source
 
     return add

@@ -90,8 +90,6 @@ class ListenerConfig(NetworkConfig):
     """
 
     ROLES: ClassVar = ("encoder", "head", "semantics")
-    # From the usual start every marginal is near zero, where the pure rule has no gradient.
-    _NEEDED_BY: ClassVar = {"pure": {"sigma_start": 0.02}}
 
     encoder: str = _field("lstm", "What reads the utterance.")
     head: str = _field("auto", "What scores each referent.")
@@ -115,6 +113,7 @@ class ListenerConfig(NetworkConfig):
             object.__setattr__(self, name, given.pop(name, each.default))
         self.__post_init__()
         given = dict(options) | given
+        known = {k: v for part in self.parts.values() for k, v in part.needs.items()} | given
         values: dict[str, Value] = {}
         for part in self.parts.values():
             for name in part.settings.keys() & fields.keys():
@@ -122,7 +121,6 @@ class ListenerConfig(NetworkConfig):
                     f"The {part.role} {part.name!r} has a parameter {name}, and so has every "
                     "listener; rename the part's."
                 )
-            known = self._needed(self.semantics, part) | given
             values |= part.values({name: known[name] for name in part.settings if name in known})
         for name in given.keys() - values.keys() - dict(options).keys():
             raise UserError(self._lacks(name))
@@ -135,14 +133,18 @@ class ListenerConfig(NetworkConfig):
         return options[name]
 
     def replace(self, **changes: Any) -> Self:
-        """A new part keeps the old one's value for a setting only if both mean the same by it."""
-        old, kept = self.parts.values(), dict(self.options)
+        """A new part keeps the old one's value for a setting only if both mean the same by it.
+
+        What it needs of the other parts replaces their defaults, and not what was chosen.
+        """
+        old, kept = self.parts, dict(self.options)
+        settings = [setting for part in old.values() for setting in part.settings.items()]
+        chosen = {name for name, each in settings if kept[name] != each.default}
         for role in changes.keys() & self.ROLES:
-            for name, each in registry.lookup(role, changes[role]).settings.items():
-                if all(part.settings.get(name) != each for part in old):
+            if (new := registry.lookup(role, changes[role])) is not old[role]:
+                unlike = {x for x, each in new.settings.items() if (x, each) not in settings}
+                for name in unlike | (new.needs.keys() - chosen):
                     kept.pop(name, None)
-        if (semantics := changes.get("semantics", self.semantics)) != self.semantics:
-            kept |= self._needed(semantics, self.parts["head"])
         return dataclasses.replace(self, **{"options": tuple(kept.items()), **changes})
 
     @property
@@ -160,11 +162,6 @@ class ListenerConfig(NetworkConfig):
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | dict(self.options)
-
-    def _needed(self, semantics: str, part: registry.Part) -> dict[str, float]:
-        """The defaults that a semantics changes in another built-in part."""
-        needed = self._NEEDED_BY.get(semantics, {}) if part.is_built_in else {}
-        return {name: needed[name] for name in needed.keys() & part.settings.keys()}
 
     def _lacks(self, name: str) -> str:
         for role in self.ROLES:

@@ -144,7 +144,8 @@ class Conversation:
         picked = None if choice is None else labels[choice]
         self.history.append(Played(utterance, labels[target], picked))
         last = self._names.pop(turn.referents[0], None)
-        if (is_partners or choice in (None, target)) and self._keys(utterance):
+        is_understood = is_partners or choice in (None, target)
+        if is_understood and self.run.workdir.vocabulary.tokenize(utterance):
             times = 1 + (last.times if last and last.utterance == utterance else 0)
             self._names[turn.referents[0]] = _Name(labels[target], utterance, times)
         else:

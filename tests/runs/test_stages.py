@@ -30,21 +30,22 @@ def test_a_sample_of_a_large_dev_picks_the_epoch_unless_the_curves_need_it_all(
         assert len(dev) == (size if is_sampled else len(demo.dev))
 
 
-def test_a_listener_learns_from_drills_and_a_speaker_does_not(demo, demo_run):
-    train = demo.train[:300]
-    condition = np.where(np.arange(300) < 100, DRILL, train.condition)
-    corpus = dataclasses.replace(demo, train=dataclasses.replace(train, condition=condition))
-    job = Job(demo_run.workdir, corpus, None, None)
-    tasks = (stages._task(job, config) for config in (ListenerConfig(), SpeakerConfig()))
+@pytest.fixture
+def drilled(demo, demo_run):
+    """A job whose first 100 rounds, of 300, are drills."""
+    condition = np.where(np.arange(300) < 100, DRILL, demo.train.condition[:300])
+    train = dataclasses.replace(demo.train[:300], condition=condition)
+    return Job(demo_run.workdir, dataclasses.replace(demo, train=train), None, None)
+
+
+def test_a_listener_learns_from_drills_and_a_speaker_does_not(drilled):
+    tasks = (stages._task(drilled, config) for config in (ListenerConfig(), SpeakerConfig()))
     assert [len(task.likeness) for task in tasks] == [300, 200]
 
 
-def test_a_pair_that_trains_jointly_skips_the_drills(demo, demo_run, monkeypatch):
-    condition = np.where(np.arange(300) < 100, DRILL, demo.train.condition[:300])
-    train = dataclasses.replace(demo.train[:300], condition=condition)
-    job = Job(demo_run.workdir, dataclasses.replace(demo, train=train), None, None)
+def test_a_pair_that_trains_jointly_skips_the_drills(drilled, demo_run, monkeypatch):
     monkeypatch.setattr(stages, "untrained", lambda job, bases: [*bases][:1])
     with mock.patch.object(JointTask, "of") as make_task, mock.patch.object(loop, "fit"):
-        joint.train(job, demo_run.config)
+        joint.train(drilled, demo_run.config)
     _, _, learned, _ = make_task.call_args.args
-    assert list(learned.utterances) == list(train.utterances[100:])
+    assert list(learned.utterances) == list(drilled.corpus.train.utterances[100:])
