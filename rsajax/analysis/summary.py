@@ -62,6 +62,14 @@ def summarize(dyads: Iterable[Predictions], rounds: Rounds, answer: str = "targe
     return summary
 
 
+def guessing(figures: Mapping[str, Any], rounds: Rounds) -> int:
+    """How many dyads of `summarize`'s figures have no agent two standard errors above a guess."""
+    chance = 1 / rounds.present.sum(axis=1)
+    bar = chance.mean() + 2 * np.sqrt(np.sum(chance * (1 - chance))) / len(rounds)
+    best = np.max([figures[agent]["accuracy"] for agent in figures.keys() - {"joint"}], axis=0)
+    return int(np.sum(best <= bar))
+
+
 def people(rounds: Rounds) -> dict[str, Any] | None:
     """How often the human listeners picked the target, where that is known."""
     rounds = rounds[rounds.choice != NO_CHOICE]

@@ -21,6 +21,11 @@ from rsajax.runs.workdir import Workdir
 from rsajax.storage import files
 from rsajax.training import checkpoints, devices, loop, progress
 
+_GUESSING = (
+    "On dev, %d of %d dyads cannot be told from guessing. Check that the utterances describe "
+    "the targets, or give more rounds, more --listener_epochs or another --listener_learning_rate."
+)
+
 
 @in_float32
 def run(job: Job, config: Config, *, model: str | None = None) -> None:
@@ -49,7 +54,9 @@ def run(job: Job, config: Config, *, model: str | None = None) -> None:
             files.write_json(folder / "curves.json", _curves(job, config, seeds))
         if is_new:
             spoken = {} if model else {"speakers": _speakers(job, config)}  # a report has its own
-            files.write_json(results, _results(job, config, folder) | spoken)
+            files.write_json(results, figures := _results(job, config, folder) | spoken)
+            if not model and (lost := summary.guessing(figures["dev"], job.corpus.dev)):
+                logging.getLogger("rsajax").warning(_GUESSING, lost, config.seeds)
     checkpoints.await_other_processes()
 
 

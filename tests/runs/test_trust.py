@@ -80,6 +80,15 @@ class TestSmallCorpora:
         assert run.dyad.sharpness < 1
         assert max(metrics.perplexity(predictions[agent]) for agent in ("l0", "l2")) < 3
 
+    def test_a_run_that_learned_nothing_says_so(self, run, tmp_path, caplog):
+        shutil.copytree(run.folder, tmp_path / "sound")
+        (tmp_path / "sound" / "results.json").unlink()
+        train_again(run, tmp_path / "sound")
+        assert "guessing" not in caplog.text
+        frozen = SMALL | {"listener_learning_rate": 0}
+        rsajax.train(data=run.folder.parent / "games.csv", workdir=tmp_path / "frozen", **frozen)
+        assert "1 of 1 dyads cannot be told from guessing" in caplog.text
+
     def test_the_default_agent_is_l0_where_dev_cannot_vouch_for_l2(self, run, demo_run):
         assert (run.default_agent, demo_run.default_agent) == ("l0", "l2")
         assert run.listen("red", COLORS).tolist() == run.listen("red", COLORS, agent="l0").tolist()
