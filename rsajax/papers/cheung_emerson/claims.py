@@ -84,8 +84,8 @@ def evidence(findings: Mapping[str, Any]) -> Table:
     caption = "The differences in accuracy that the claims are about, in points."
     if all("interval_by_games" in test for test in findings["tests"]):
         caption += (
-            " Each interval covers two of 95%: one over dyads, and one from resampling games (or "
-            "rounds, where there are fewer than ten games)."
+            " Each interval contains two 95% intervals: one over dyads, and one from resampling "
+            "games (or rounds, where there are fewer than ten games)."
         )
     else:
         caption += " The intervals are of 95%, over dyads."
