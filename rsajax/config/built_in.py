@@ -1,5 +1,7 @@
 """The parts that come with rsajax. They are given by path, so that `--help` loads no JAX."""
 
+from typing import TypedDict
+
 from rsajax.config.registry import register
 from rsajax.config.setting import Setting, setting
 
@@ -39,7 +41,12 @@ register("referents", "names")("rsajax.referents.names:Names")
 VISION_MODEL = "facebook/dinov2-small"
 
 
-def _vision(model: str = VISION_MODEL, pixels: int = 0) -> dict[str, Setting]:
+class _Vision(TypedDict):
+    model: Setting
+    pixels: Setting
+
+
+def _vision(model: str = VISION_MODEL, pixels: int = 0) -> _Vision:
     return {
         "model": setting(model, "The Hugging Face model, or folder, that sees pictures."),
         "pixels": setting(pixels, "A picture's side; 0 is the model's own.", within=(0, 2048)),
